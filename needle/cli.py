@@ -1,6 +1,7 @@
 """The command: parse, call, print."""
 
 import asyncio
+import dataclasses
 import importlib.util
 import itertools
 import json
@@ -10,10 +11,9 @@ from typing import Any
 
 import click
 
-from needle import oneshot, options, strictjson
+from needle import limits, oneshot, options, strictjson
 from needle.cases import Case, read_cases
 from needle.config import Settings
-from needle.engine.grammar import check_grammars
 from needle.errors import NeedleError, UsageError
 from needle.server.log import Log
 from needle.server.serve import serve
@@ -45,9 +45,7 @@ def main(**flags: Any) -> None:
 
 
 def _run(flags: dict[str, Any], log: Log) -> int:
-    def warn(text: str) -> None:
-        log.announce(f"needle: warning: {text}")
-
+    warn = log.warn
     mode = _mode(flags)
     if flags["log_file"]:
         log.open_file(flags["log_file"])
@@ -60,8 +58,13 @@ def _run(flags: dict[str, Any], log: Log) -> int:
             warn(warning)
         if toolset.warnings[WARNINGS_SHOWN:]:
             warn(f"and {len(toolset.warnings) - WARNINGS_SHOWN:,} more")
+        settings = dataclasses.replace(
+            settings, has_large_catalogue=len(toolset.tools) > limits.TOOLS_IN_PROMPT
+        )
     match mode:
         case "check":
+            from needle.engine.grammar import check_grammars  # a server leaves llguidance to its worker
+
             assert toolset
             check_grammars(toolset, str(flags["tools"]))
             parameters = sum(len(tool.shape.fields or ()) for tool in toolset.tools.values())

@@ -60,3 +60,7 @@ class Settings:
     parent_pid: int | None = None
     log_file: Path | None = None
     log_text: bool = False
+    tool_index: Path | None = None
+    kernel: bool = True
+    has_large_catalogue: bool = False
+    log_json: bool = False

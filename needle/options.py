@@ -42,6 +42,7 @@ FLAGS: list[click.Parameter] = [
         default="auto",
     ),
     _flag("--threads", "CPU threads; by default, the usable cores.", type=click.IntRange(1, 512)),
+    _flag("--no-kernel", "Run needle's model with llama.cpp, where its own kernel could.", is_flag=True),
     _flag(
         "--context",
         "Tokens of tools, conversation and answer.",
@@ -60,7 +61,7 @@ FLAGS: list[click.Parameter] = [
         type=SECONDS,
         default=Settings.stall_timeout,
     ),
-    _flag("--cache-dir", "Where built models are kept.", type=FILE),
+    _flag("--cache-dir", "Where built models and evaluated tools are kept.", type=FILE),
     _flag("--host", "The address to listen on; beyond loopback it needs --api-key.", default=Settings.host),
     _flag("--port", "0 picks a free one.", type=click.IntRange(0, 65535), default=Settings.port),
     _flag("--api-key", "Require this bearer key.", "NEEDLE_SERVER_KEY"),
@@ -71,7 +72,7 @@ FLAGS: list[click.Parameter] = [
     _flag("--log-text", "Log requests' text and their calls too.", is_flag=True),
     _flag("--output", "Where --finetune writes; by default, beside the cases.", type=FILE),
     _flag("--epochs", "Passes of --finetune over the cases.", type=click.IntRange(1, 100), default=3),
-    _flag("--tool-index", "Accepted for Cactus Needle's launch lines; no effect.", type=FILE),
+    _flag("--tool-index", "Where a large catalogue's index is kept; by default, in the cache.", type=FILE),
     _flag("--depth", "Accepted for Cactus Needle's launch lines; no effect.", type=int),
     _flag("--fail-input-overflow", "Always on: input is never cut.", is_flag=True),
 ]
@@ -87,8 +88,6 @@ def read_settings(flags: dict[str, Any], warn: Callable[[str], None]) -> Setting
         raise UsageError(f"--host {flags['host']} is open to other machines, so it needs --api-key")
     if flags["depth"] is not None:
         warn("--depth has no effect")
-    if flags["tool_index"]:
-        warn("--tool-index has no effect: every tool is in the prompt, and the file is left alone")
     cores = config.usable_cores()
     if (flags["threads"] or 0) > cores:
         warn(f"--threads {flags['threads']} is more than the {cores} usable cores, which can be far slower")
@@ -110,7 +109,8 @@ def read_settings(flags: dict[str, Any], warn: Callable[[str], None]) -> Setting
         max_tokens=flags["max"],
         system=strictjson.read_text(flags["system"]).replace("\r\n", "\n") if flags["system"] else "",
         allow_origins=tuple(map(_origin, flags["allow_origin"])),
-        **{name: flags[name] for name in (*as_given, "parent_pid", "log_file", "log_text")},
+        **{name: flags[name] for name in (*as_given, "parent_pid", "log_file", "log_text", "tool_index")},
+        kernel=not flags["no_kernel"],
     )
 
 

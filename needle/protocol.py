@@ -2,9 +2,10 @@
 
     to the worker    start (setup) · job (id, job) · cancel (id) · ping
     from the worker  device (name) · ready (name) · failed (exit_code, sentence) · pong
-                     outcome (id, outcome) · refusal (id, code, sentence)
+                     outcome (id, outcome) · refusal (id, code, sentence) · notice (text, is_warning)
 
-The worker answers pings between passes, on the thread that decodes, so a pong proves progress.
+Several jobs may be in flight. The worker answers pings between passes, on the thread that decodes, so
+a pong proves progress.
 """
 
 import json
@@ -41,6 +42,12 @@ class Setup:
     tools: str | None = None  # a tools document in JSON
     system: str = ""
     forced: bool = False
+    model_offset: int = 0  # where the GGUF starts in its file
+    cache_dir: str | None = None  # without one, nothing is kept on disk
+    tool_index: str | None = None
+    kernel: bool = True
+    embedder: str | None = None  # a GGUF, for large catalogues
+    embedder_offset: int = 0
 
 
 @dataclass
@@ -49,6 +56,9 @@ class Job:
     max_tokens: int
     tools: str | None = None  # a tools document in JSON, in place of the server's
     system: str | None = None
+    choice: str = "auto"  # or "required", for a call in any case, or "none", for words
+    only: str | None = None  # the one tool that may be called
+    parallel: bool = True  # several calls may be made
 
 
 @dataclass
@@ -56,6 +66,7 @@ class Outcome:
     turn: Turn  # as the conversation should remember it
     reply: dict[str, Any]  # the reply's fields that the engine decides
     dropped_turns: int = 0
+    company: float = 1.0  # how many jobs ran side by side, on average, this one included
 
 
 def encode(kind: str, **fields: Any) -> bytes:
@@ -68,4 +79,5 @@ def decode_job(fields: dict[str, Any]) -> Job:
 
 
 def decode_outcome(fields: dict[str, Any]) -> Outcome:
-    return Outcome(Turn(**fields["turn"]), dict(fields["reply"]), int(fields["dropped_turns"]))
+    turn, reply = Turn(**fields["turn"]), dict(fields["reply"])
+    return Outcome(turn, reply, int(fields["dropped_turns"]), float(fields.get("company", 1)))

@@ -2,8 +2,10 @@
 
 import contextlib
 import datetime
+import itertools
 import json
 import re
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,13 +32,24 @@ class CompactNotation:
         self._user = vocabulary.marked("<|start_of_role|>user<|end_of_role|>")
         self._results = vocabulary.marked("<tool_response>")
         self._answer = vocabulary.marked("<|end_of_role|>")
+        self._described: weakref.WeakKeyDictionary[Tool, tuple[list[int], bool]] = weakref.WeakKeyDictionary()
+
+    def _describe(self, tool: Tool) -> tuple[list[int], bool]:
+        """A tool's tokens, and whether it mentions dates."""
+        if tool not in self._described:
+            self._described[tool] = self._plain(text := describe(tool)), bool(MENTIONS_DATES.search(text))
+        return self._described[tool]
+
+    def blocks(self, tools: ToolSet) -> list[list[int]]:
+        return [self._system, *(self._describe(tool)[0] for tool in tools.tools.values())]
 
     def prompt(self, context: Context, turns: list[Turn]) -> list[list[int]]:
-        blocks = [describe(tool) for tool in context.tools.tools.values()]
-        prefix = self._system + [token for block in blocks for token in self._plain(block)]
+        prefix = list(itertools.chain(*self.blocks(context.tools)))
         if context.system:
             prefix += self._plain(context.system + "\n")
-        dates = _dates(context, with_week=any(MENTIONS_DATES.search(block) for block in blocks))
+        dates = _dates(
+            context, with_week=any(self._describe(tool)[1] for tool in context.tools.tools.values())
+        )
         segments = [prefix, self._plain(dates) + self._system_end + self._user]
         for before, turn in zip([None, *turns], turns, strict=False):
             tokens = self.answer(context.tools, before) if before else []
@@ -60,8 +73,11 @@ class CompactNotation:
             f'{literal(COMPACT.name(n) + "(")} {builder.members(tools.tools[n].shape)} ")"'
             for n in allowed.tools
         ]
-        call = builder.rule(" | ".join(calls))
-        options = [f"{call} ({literal(NEXT)} {call})* {literal(END)}"]
+        options = []
+        if calls:
+            call = builder.rule(" | ".join(calls))
+            more = f"({literal(NEXT)} {call})*" * allowed.several
+            options.append(f"{call} {more} {literal(END)}")
         options += [literal(NONE)] * allowed.none + [literal(NEGATED)] * allowed.negated
         options += [rf"/{TEXT}[^\n]+\n/"] * allowed.text
         return builder.finish(" | ".join(options))

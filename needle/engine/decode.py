@@ -1,19 +1,20 @@
 """The token loop: mask, choose, add what the grammar forces, evaluate."""
 
+import contextlib
 import math
+import os
 import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import llguidance
-import numpy as np
-import numpy.typing as npt
 
-from needle.engine.llama import Context, Logits
-from needle.engine.prefill import PromptCache
+from needle.engine import llama
+from needle.engine.backend import Backend, Options, Prediction, Prompt, Step, Thread, Work, cut, finish
+from needle.engine.drafts import Drafter
 from needle.engine.vocabulary import Vocabulary
-from needle.errors import ModelError, Refusal
+from needle.errors import Refusal
 
 PUNCTUATION = re.compile(rb'["\])},;\n]+')
 
@@ -36,6 +37,14 @@ class Generation:
     prefill_seconds: float = 0.0
     decode_seconds: float = 0.0
 
+    def add(self, other: "Generation") -> None:
+        """Takes on another generation's costs."""
+        self.prompt_tokens += other.prompt_tokens
+        self.cached_tokens += other.cached_tokens
+        self.new_tokens += other.new_tokens
+        self.prefill_seconds += other.prefill_seconds
+        self.decode_seconds += other.decode_seconds
+
     @property
     def text(self) -> str:
         return self.output.decode(errors="replace")
@@ -52,10 +61,27 @@ class Generation:
         return math.prod(choice.unmasked for choice in self.choices if start - 1 <= choice.offset < end)
 
 
+@dataclass
+class Progress:
+    """An answer that is being written."""
+
+    thread: Thread
+    drafter: Drafter
+    max_tokens: int
+    predictions: dict[int, Prediction]  # by how many of the evaluated tokens precede them
+    written: list[int] = field(default_factory=list)
+    evaluated: list[int] = field(default_factory=list)  # it may end in wrong guesses
+
+
 class Decoder:
-    def __init__(self, context: Context, vocabulary: Vocabulary) -> None:
-        self._context, self._vocabulary = context, vocabulary
-        self._prompts = PromptCache(context)
+    def __init__(self, context: llama.Context | Backend, vocabulary: Vocabulary) -> None:
+        if isinstance(context, llama.Context):
+            from needle.engine.prefill import PromptCache  # it brings numpy, which the kernel does without
+
+            context = PromptCache(context)
+        self.backend: Backend = context
+        self._vocabulary = vocabulary
+        self._running = 0
 
     def generate(
         self,
@@ -65,65 +91,81 @@ class Decoder:
         is_settled: Callable[[bytes], bool],
         between_passes: Callable[[], None],
     ) -> Generation:
-        started = time.perf_counter()
-        result = Generation(prompt_tokens=sum(map(len, prompt)))
-        logits, result.cached_tokens = self._prompts.evaluate(prompt, between_passes)
-        result.prefill_seconds = time.perf_counter() - started
-        pending: list[int] = []  # in the output, but not evaluated yet
-        while not matcher.is_stopped() and not is_settled(result.output):
-            tokens = matcher.compute_ff_tokens()
-            if not tokens:
-                allowed = self._allowed(matcher)
-                if len(allowed) == 1:
-                    tokens = [int(allowed[0])]
-                elif len(allowed):
-                    logits = self._evaluate(pending, between_passes) if pending else logits
-                    token, choice = _choose(logits, allowed, self._vocabulary.pieces, len(result.output))
-                    tokens, pending = [token], []
-                    result.choices.append(choice)
-            if not tokens or tokens[0] in self._vocabulary.ends:
-                break
-            if result.new_tokens + len(tokens) > max_tokens:
-                result.truncated = True
-                break
-            matcher.consume_tokens(tokens)
-            pending += tokens
-            result.new_tokens += len(tokens)
-            result.output += b"".join(self._vocabulary.pieces[token] for token in tokens)
+        return finish(
+            self.work(Prompt(prompt), matcher, max_tokens, is_settled), self.backend, between_passes
+        )
+
+    def work(
+        self,
+        prompt: Prompt,
+        matcher: llguidance.LLMatcher,
+        max_tokens: int,
+        is_settled: Callable[[bytes], bool],
+    ) -> Work[Generation]:
+        started, result = time.perf_counter(), Generation(prompt_tokens=prompt.length)
+        with contextlib.ExitStack() as stack:
+            thread = stack.enter_context(contextlib.closing(self.backend.thread()))
+            self._running += 1
+            stack.callback(self._leave)
+            first, result.cached_tokens = yield from thread.read(prompt, max_tokens)
+            result.prefill_seconds = time.perf_counter() - started
+            answer = Progress(thread, Drafter(self._vocabulary, prompt.segments[-1]), max_tokens, {0: first})
+            while not matcher.is_stopped() and not is_settled(result.output):
+                tokens = matcher.compute_ff_tokens() or (yield from self._pick(answer, matcher, result))
+                if not tokens or tokens[0] in self._vocabulary.ends:
+                    break
+                if result.new_tokens + len(tokens) > max_tokens:
+                    result.truncated = True
+                    break
+                matcher.consume_tokens(tokens)
+                answer.written += tokens
+                result.new_tokens += len(tokens)
+                result.output += b"".join(self._vocabulary.pieces[token] for token in tokens)
         if matcher.is_error():  # llguidance reports errors and never raises them
             raise Refusal("internal", f"The grammar failed: {matcher.get_error().splitlines()[0]}")
         result.decode_seconds = time.perf_counter() - started - result.prefill_seconds
         return result
 
-    def _allowed(self, matcher: llguidance.LLMatcher) -> npt.NDArray[np.intp]:
-        bits = np.frombuffer(matcher.compute_bitmask(), np.uint8)
-        mask = np.unpackbits(bits, count=len(self._vocabulary.pieces), bitorder="little")
-        return np.flatnonzero(mask.view(bool))
+    def _leave(self) -> None:
+        self._running -= 1
 
-    def _evaluate(self, tokens: list[int], between_passes: Callable[[], None]) -> Logits:
-        size = self._context.pass_tokens
-        while len(tokens) > size:
-            between_passes()
-            self._context.advance(tokens[:size])
-            tokens = tokens[size:]
-        between_passes()
-        return self._context.predict(tokens)
+    def _pick(self, answer: Progress, matcher: llguidance.LLMatcher, result: Generation) -> Work[list[int]]:
+        """The next token, or none if the grammar allows none."""
+        mask = matcher.compute_bitmask()
+        bits = int.from_bytes(mask, "little")
+        if not bits & (bits - 1):  # no choice, so no pass
+            return [bits.bit_length() - 1] if bits else []
+        if answer.evaluated[: len(answer.written)] != answer.written:
+            yield from self._evaluate(answer, matcher)
+        options = answer.predictions[len(answer.written)].options(mask)
+        token, choice = _choose(options, self._vocabulary.pieces, len(result.output))
+        result.choices.append(choice)
+        return [token]
+
+    def _evaluate(self, answer: Progress, matcher: llguidance.LLMatcher) -> Work[None]:
+        """Evaluates what was written since the last right guess, and new guesses behind it."""
+        written, backend = answer.written, self.backend
+        right = len(os.path.commonprefix([answer.evaluated, written]))  # noqa: RUF071 (tokens, not paths)
+        answer.thread.rewind(answer.thread.length - len(answer.evaluated) + right)
+        *chunks, last = cut(written[right:], backend.step_tokens)
+        for chunk in chunks:
+            yield Step(answer.thread, chunk)
+        # One guess may go beyond what is free, since it can save a whole pass.
+        free = backend.free_tokens // self._running - len(last)
+        room = min(max(free, int(backend.free_tokens > self._running)), answer.max_tokens - len(written))
+        draft = answer.drafter.guess(written, matcher, room) if room > 0 else []
+        predictions = yield Step(answer.thread, [*last, *draft], 1 + len(draft))
+        answer.evaluated, answer.predictions = written + draft, dict(enumerate(predictions, len(written)))
 
 
-def _choose(
-    logits: Logits, allowed: npt.NDArray[np.intp], pieces: list[bytes], offset: int
-) -> tuple[int, Choice]:
-    peak, options = logits.max(), logits[allowed]
-    if not np.isfinite(peak):
-        raise ModelError("the model computes values that are not numbers; its file may be damaged")
-    shares = np.exp(options - options.max())
-    shares /= shares.sum()
-    best = int(shares.argmax())
-    if shares[best] < 0.5 and PUNCTUATION.fullmatch(pieces[allowed[best]]):
-        rivals = {pieces[allowed[index]]: int(index) for index in np.flatnonzero(shares >= shares[best] / 50)}
-        best = rivals[likeliest_by_byte({piece: float(shares[index]) for piece, index in rivals.items()})]
-    unmasked = np.exp(options[best] - peak) / np.exp(logits - peak).sum()
-    return int(allowed[best]), Choice(offset, float(shares[best]), float(unmasked))
+def _choose(options: Options, pieces: list[bytes], offset: int) -> tuple[int, Choice]:
+    tokens, shares, best = options.tokens, options.shares, 0
+    if shares[0] < 0.5 and PUNCTUATION.fullmatch(pieces[tokens[0]]):
+        rivals = {
+            pieces[tokens[index]]: index for index, share in enumerate(shares) if share >= shares[0] / 50
+        }
+        best = rivals[likeliest_by_byte({piece: shares[index] for piece, index in rivals.items()})]
+    return tokens[best], Choice(offset, shares[best], shares[best] * options.allowed)
 
 
 def likeliest_by_byte(shares: dict[bytes, float]) -> bytes:

@@ -3,7 +3,9 @@
 import dataclasses
 import datetime
 import functools
+import itertools
 import json
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,14 +13,15 @@ import llguidance
 
 from needle import limits
 from needle.engine import confidence, llama
+from needle.engine.backend import Backend, Prompt, Work, finish
 from needle.engine.compact import CompactNotation
 from needle.engine.decode import Decoder, Generation
 from needle.engine.notation import Allowed, Answer, Context, Notation
-from needle.engine.template import TemplateNotation
 from needle.engine.verdict import Verdict, judge
 from needle.errors import InputError, ModelError, Refusal
 from needle.model.catalogue import NOTATION_KEY, NOTATION_VERSION
 from needle.protocol import Job, Outcome, Setup, Turn
+from needle.retrieval.shortlist import Shortlister
 from needle.tools.toolset import ToolSet, compile_tools
 
 LEAST_ANSWER_ROOM = 32
@@ -29,21 +32,31 @@ PARSER_LIMITS = llguidance.LLParserLimits(max_items_in_row=100_000, step_max_ite
 
 class Engine:
     def __init__(
-        self, model: llama.Model, context: llama.Context, setup: Setup, between_passes: Callable[[], None]
+        self,
+        model: llama.Model,
+        context: llama.Context | Backend,
+        setup: Setup,
+        between_passes: Callable[[], None],
+        notify: Callable[[str, bool], None] = lambda text, is_warning: None,
     ) -> None:
-        self._vocabulary, self._size = model.vocabulary, context.size
-        self._notation = _notation_for(model)
+        self._size = context.size
+        self._vocabulary, self._notation = model.vocabulary, _notation_for(model)
         is_tuned = isinstance(self._notation, CompactNotation)
         self.estimate: Callable[[str, float, int], float] = (
             confidence.Calibrated() if is_tuned else confidence.uncalibrated
         )
         self._decoder = Decoder(context, model.vocabulary)
+        self.backend = self._decoder.backend
         self._system, self._forced, self._between_passes = setup.system, setup.forced, between_passes
         self._compile = functools.lru_cache(8)(
             lambda text: compile_tools(json.loads(text), "tools", between_passes)
         )
         self._matcher = functools.lru_cache(16)(self._build_matcher)
         self._tools = None if setup.tools is None else self._compile(setup.tools)
+        self._notify = notify
+        self._shortlister = Shortlister(
+            self._tools, setup, self._measure, between_passes, lambda text: notify(text, True)
+        )
 
     def warm_up(self) -> None:
         """Compiles the grammar, evaluates the tools and decodes a little, before any request can fail."""
@@ -54,29 +67,62 @@ class Engine:
             raise (ModelError if refusal.code == "internal" else InputError)(str(refusal)) from refusal
 
     def answer(self, job: Job) -> Outcome:
+        return finish(self.work(job), self.backend, self._between_passes)
+
+    def work(self, job: Job) -> Work[Outcome]:
+        catalogue, spent = self._tools_for(job), Generation()
+        triggered = self._triggered(catalogue, job)
+        for tools in self._shortlister.choose(catalogue, job.turns, triggered):
+            verdict, dropped = yield from self._attempt(job, tools, triggered, tools is not catalogue, spent)
+            if verdict.is_final:
+                break
+        warnings = catalogue.warnings[:20] if job.tools is not None else []
+        return Outcome(verdict.turn, verdict.reply | _costs(spent) | {"warnings": warnings}, dropped)
+
+    def _attempt(
+        self, job: Job, tools: ToolSet, triggered: tuple[str, ...], is_shortlist: bool, spent: Generation
+    ) -> Work[tuple[Verdict, int]]:
+        """The verdict with these tools in the prompt, and how many old turns did not fit."""
         system = self._system if job.system is None else job.system
-        context = Context(self._tools_for(job), system.strip(), datetime.date.today())
-        turns, prompt = self._fit(context, job)
-        max_tokens = min(job.max_tokens, self._size - sum(map(len, prompt)))
-        allowed = self._allowed(context.tools, turns[-1])
-        generation = self._generate(prompt, context.tools, allowed, max_tokens)
+        context = Context(tools, system.strip(), datetime.date.today())
+        turns, segments = self._fit(context, job)
+        blocks = itertools.accumulate(map(len, self._notation.blocks(tools))) if is_shortlist else ()
+        is_lasting = job.tools is None and (is_shortlist or job.system is None)
+        prompt = Prompt(segments, is_lasting, tuple(blocks))
+        max_tokens = min(job.max_tokens - spent.new_tokens, self._size - prompt.length)
+        allowed = self._allowed(tools, triggered, job)
+        generation = yield from self._generate(prompt, tools, allowed, max_tokens)
         if generation.truncated:
-            verdict = _truncated(turns[-1], max_tokens, job.max_tokens)
+            verdict = _truncated(turns[-1], spent.new_tokens + max_tokens, job.max_tokens)
         else:
             answer, source = self._notation.read(generation.text, allowed), generation
             if answer.negated:
-                answer, source = self._forbidden_calls(prompt, context.tools, allowed, max_tokens, generation)
-            verdict = judge(answer, source, context, turns, self._forced)
+                answer, source = yield from self._forbidden_calls(
+                    prompt, tools, allowed, max_tokens, generation
+                )
+            verdict = judge(answer, source, context, turns, self._forced or job.choice == "required")
             kind = "calls" if verdict.reply.get("function_calls") else "empty"
             verdict.reply["confidence"] = round(
                 self.estimate(kind, generation.probability, verdict.indirect), 4
             )
-        warnings = context.tools.warnings[:20] if job.tools is not None else []
-        return Outcome(
-            verdict.turn,
-            verdict.reply | _costs(generation) | {"warnings": warnings},
-            len(job.turns) - len(turns),
-        )
+        spent.add(generation)
+        return verdict, len(job.turns) - len(turns)
+
+    def spare_time_work(self) -> Work[None]:
+        """Evaluates each tool of the server's catalogue once, so that no request has to."""
+        if self._tools and self.backend.keeps_blocks and self._shortlister.is_large(self._tools):
+            opening, *blocks = self._notation.blocks(self._tools)
+            fitting = [block for block in blocks if len(opening) + len(block) < self._size]
+            stored = yield from self.backend.prepare(opening, fitting)
+            self._notify(f"{stored:,} of {len(blocks):,} tools are evaluated and on disk", False)
+
+    def _measure(self, tools: ToolSet) -> float:
+        """The share of the context that these tools take."""
+        if tools.characters > limits.CHARACTERS_PER_TOKEN * self._size:  # too much even to tokenise
+            return math.inf
+        context = Context(tools, "", datetime.date.today())
+        parts = self._notation.blocks(tools) or self._notation.prompt(context, [Turn("hello")])[:1]
+        return (sum(map(len, parts)) + 2 * LEAST_ANSWER_ROOM) / self._size
 
     def _tools_for(self, job: Job) -> ToolSet:
         if job.tools is None:
@@ -108,24 +154,32 @@ class Engine:
         sentence = f"{needed} tokens, too many for a context of {self._size:,}; {remedy} or raise --context."
         return Refusal("input_too_long", sentence)
 
-    def _allowed(self, tools: ToolSet, turn: Turn) -> Allowed:
-        if turn.results is not None:
-            return Allowed(tuple(tools.tools), none=bool(turn.input), negated=bool(turn.input), text=True)
+    def _triggered(self, tools: ToolSet, job: Job) -> tuple[str, ...]:
+        """The tools to which the request is confined, if any."""
+        if job.only is not None:
+            if job.only not in tools.tools:
+                raise Refusal("bad_request", f"There is no tool named {json.dumps(job.only)}.")
+            return (job.only,)
         try:
-            triggered = tools.triggered_by(turn.input)
+            return tools.triggered_by(job.turns[-1].input) if job.turns[-1].results is None else ()
         except TimeoutError as error:
             raise Refusal("bad_request", f"The tools' triggers are too slow: {error}.") from error
-        is_free = not (triggered or self._forced)
-        return Allowed(
-            triggered or tuple(tools.tools), none=is_free, negated=is_free, must_choose=self._forced
-        )
+
+    def _allowed(self, tools: ToolSet, triggered: tuple[str, ...], job: Job) -> Allowed:
+        turn, names = job.turns[-1], tuple(name for name in triggered or tools.tools if name in tools.tools)
+        if job.choice == "none":
+            return Allowed((), none=False, negated=False, text=True)
+        if turn.results is not None and job.choice == "auto":
+            return Allowed(names, bool(turn.input), bool(turn.input), text=True, several=job.parallel)
+        is_free = job.choice == "auto" and not (triggered or self._forced)
+        return Allowed(names, is_free, is_free, must_choose=self._forced, several=job.parallel)
 
     def _generate(
-        self, prompt: list[list[int]], tools: ToolSet, allowed: Allowed, max_tokens: int
-    ) -> Generation:
+        self, prompt: Prompt, tools: ToolSet, allowed: Allowed, max_tokens: int
+    ) -> Work[Generation]:
         matcher = self._matcher(tools, allowed).deep_copy()
         is_settled = functools.partial(self._notation.is_settled, allowed=allowed)
-        return self._decoder.generate(prompt, matcher, max_tokens, is_settled, self._between_passes)
+        return self._decoder.work(prompt, matcher, max_tokens, is_settled)
 
     def _build_matcher(self, tools: ToolSet, allowed: Allowed) -> llguidance.LLMatcher:
         matcher = llguidance.LLMatcher(
@@ -142,11 +196,11 @@ class Engine:
         return matcher
 
     def _forbidden_calls(
-        self, prompt: list[list[int]], tools: ToolSet, allowed: Allowed, max_tokens: int, first: Generation
-    ) -> tuple[Answer, Generation]:
+        self, prompt: Prompt, tools: ToolSet, allowed: Allowed, max_tokens: int, first: Generation
+    ) -> Work[tuple[Answer, Generation]]:
         """Decodes again for the calls that a negated request forbids, and adds the cost to `first`."""
         allowed = dataclasses.replace(allowed, none=False, negated=False, text=False)
-        second = self._generate(prompt, tools, allowed, max(0, max_tokens - first.new_tokens))
+        second = yield from self._generate(prompt, tools, allowed, max(0, max_tokens - first.new_tokens))
         first.new_tokens += second.new_tokens
         first.decode_seconds += second.prefill_seconds + second.decode_seconds
         answer = Answer() if second.truncated else self._notation.read(second.text, allowed)
@@ -164,6 +218,8 @@ def _notation_for(model: llama.Model) -> Notation:
     template = model.metadata("tokenizer.chat_template.tool_use") or model.metadata("tokenizer.chat_template")
     if not template:
         raise ModelError("the model has no chat template; choose a tool-calling model")
+    from needle.engine.template import TemplateNotation  # jinja2 is slow to load, and only this needs it
+
     return TemplateNotation(model.vocabulary, template, model.bos if model.adds_bos else None, model.eos)
 
 

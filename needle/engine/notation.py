@@ -36,6 +36,7 @@ class Allowed:
     negated: bool = True
     text: bool = False
     must_choose: bool = False
+    several: bool = True
 
 
 @dataclass
@@ -49,6 +50,9 @@ class Answer:
 class Notation(Protocol):
     def prompt(self, context: Context, turns: list[Turn]) -> list[list[int]]:
         """Tokens in segments that are cached one by one. The first depends on tools and system alone."""
+
+    def blocks(self, tools: ToolSet) -> list[list[int]]:
+        """How the first segment starts: an opening, then each tool. Empty if they cannot be told apart."""
 
     def grammar(self, tools: ToolSet, allowed: Allowed) -> str: ...
 

@@ -118,6 +118,9 @@ class TemplateNotation:
             segments[0].insert(0, self._bos)
         return segments
 
+    def blocks(self, tools: ToolSet) -> list[list[int]]:
+        return []
+
     def _defuse(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {self._defuse(key): self._defuse(item) for key, item in value.items()}
@@ -129,16 +132,17 @@ class TemplateNotation:
         builder, form = GrammarBuilder(JSON), self.format
         middle = self._spell(form.middle)
         bodies = {name: builder.members(tools.tools[name].shape) for name in allowed.tools}
-        call = builder.rule(
-            " | ".join(f'{literal(_inner(name))} {middle} "{{" {body} "}}"' for name, body in bodies.items())
-        )
-        opening, between, closing = map(self._spell, (form.opening, form.between, form.closing))
-        start = f"{opening} {call} ({between} {call})* {closing}"
+        options = []
+        if bodies:
+            calls = [f'{literal(_inner(name))} {middle} "{{" {body} "}}"' for name, body in bodies.items()]
+            call = builder.rule(" | ".join(calls))
+            opening, between, closing = map(self._spell, (form.opening, form.between, form.closing))
+            options.append(f"{opening} {call} {f'({between} {call})*' * allowed.several} {closing}")
         if allowed.none or allowed.text:
             # Prose is the model's way of saying that no tool fits. It cannot begin as a call does.
             first = self._vocabulary.split(form.opening)[0][:1]
-            start += rf" | /[^\x{{{ord(first):x}}}](?s:.*)/" if first else " | /(?s:.+)/"
-        return builder.finish(start)
+            options.append(rf"/[^\x{{{ord(first):x}}}](?s:.*)/" if first else "/(?s:.+)/")
+        return builder.finish(" | ".join(options))
 
     def _spell(self, text: str) -> str:
         parts = enumerate(self._vocabulary.split(text))

@@ -12,6 +12,8 @@ from needle.engine.notation import DATE_FACT, Answer, Context
 from needle.protocol import Turn
 from needle.tools import patterns
 
+SURE_ENOUGH = 0.8
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -19,17 +21,24 @@ class Verdict:
     reply: dict[str, Any]
     indirect: int = 0
 
+    @property
+    def is_final(self) -> bool:
+        """Whether there is no point in asking again with more tools."""
+        if self.reply.get("type", "call") != "call" or self.reply.get("reason") == "negated":
+            return True
+        return bool(self.reply.get("function_calls")) and self.reply["confidence"] >= SURE_ENOUGH
+
 
 def judge(
     answer: Answer, generation: Generation, context: Context, turns: list[Turn], forced: bool
 ) -> Verdict:
     turn = turns[-1]
     if not answer.calls and not answer.negated:
-        if turn.results is not None and (answer.text or not turn.input):
+        if answer.text or (turn.results is not None and not turn.input):
             reply = {
                 "type": "respond",
                 "message": answer.text or "",
-                "reasoning": "answered from the results",
+                "reasoning": "answered in words" if turn.results is None else "answered from the results",
             }
             return Verdict(dataclasses.replace(turn, message=answer.text), reply)
         return Verdict(turn, {"reasoning": "no tool fits the request"})

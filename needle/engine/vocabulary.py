@@ -9,6 +9,8 @@ import llguidance
 
 # Cuts a marker's spelling in two. A lone surrogate cannot occur in text that was valid UTF-8.
 BREAK = "\ud800"
+# llguidance settles the tokens of this form in one step. Its four default forms cost 20 MiB and 0.2 s more.
+IN_A_STRING = r'[^"\\\x00-\x1F\x7F]+'
 
 
 class Vocabulary:
@@ -51,12 +53,19 @@ class Vocabulary:
         return tokens
 
     @functools.cached_property
+    def assignments(self) -> list[int]:
+        """What follows a parameter's name in the compact notation, the likelier first."""
+        return [self.plain(text)[0] for text in ('="', "=")]
+
+    @functools.cached_property
     def guidance(self) -> llguidance.LLTokenizer:
         """The same vocabulary for llguidance, which knows a marker by a leading 0xFF."""
         markers = {*self.markers.values(), *self.ends}
         tokens = [b"\xff" + piece if token in markers else piece for token, piece in enumerate(self.pieces)]
         source = _Source(tokens=tokens, eos_token_id=self.ends[0], bos_token_id=None, plain=self.plain)
-        return llguidance.LLTokenizer(llguidance.TokenizerWrapper(source), eos_token=self.ends)
+        return llguidance.LLTokenizer(
+            llguidance.TokenizerWrapper(source), eos_token=self.ends, slices=[IN_A_STRING]
+        )
 
 
 class _Source(SimpleNamespace):

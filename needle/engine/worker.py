@@ -1,6 +1,7 @@
 """The worker process: it owns the native model and answers jobs from its pipe."""
 
 import collections
+import contextlib
 import json
 import os
 import queue
@@ -12,11 +13,13 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from needle import protocol
-from needle.engine import llama
+from needle import limits, protocol
+from needle.engine import llama, loading
 from needle.engine.engine import Engine
+from needle.engine.scheduler import Scheduler, Task
 from needle.errors import ModelError, NeedleError, Refusal
 
+QUIET_SECONDS = 0.05  # spare-time work waits this long for another request
 EXIT_SECONDS = 1.0
 
 
@@ -28,8 +31,9 @@ class Pipe:
     def __init__(self, descriptor: int) -> None:
         self._socket = socket.socket(fileno=descriptor)
         self._inbox: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
-        self._work: collections.deque[dict[str, Any]] = collections.deque()
-        self._current: dict[str, Any] = {}
+        self.waiting: collections.deque[dict[str, Any]] = collections.deque()
+        self.cancelled: set[int] = set()
+        self.current: int | None = None  # the job whose code is running
         threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self) -> None:
@@ -48,16 +52,20 @@ class Pipe:
             raise Closed from error
 
     def next_work(self) -> dict[str, Any]:
-        while not self._work:
-            self._handle(self._inbox.get())
-        self._current = self._work.popleft()
-        return self._current
+        self.wait()
+        return self.waiting.popleft()
+
+    def wait(self, seconds: float | None = None) -> None:
+        """Returns when there is work, or after so long a silence."""
+        with contextlib.suppress(queue.Empty):
+            while not self.waiting:
+                self._handle(self._inbox.get(timeout=seconds))
 
     def attend(self) -> None:
         """Called between passes: answers pings, and ends a job that was cancelled."""
         while not self._inbox.empty():
             self._handle(self._inbox.get())
-        if self._current.get("cancelled"):
+        if self.current in self.cancelled:
             raise Refusal("cancelled", "The request was cancelled.")
 
     def _handle(self, message: dict[str, Any] | None) -> None:
@@ -66,67 +74,93 @@ class Pipe:
         if message["kind"] == "ping":
             self.send("pong")
         elif message["kind"] == "cancel":
-            for work in (self._current, *self._work):
-                if work.get("id") == message["id"]:
-                    work["cancelled"] = True
+            self.cancelled.add(message["id"])
         else:
-            self._work.append(message)
+            self.waiting.append(message)
 
 
 def main(descriptor: int) -> None:
-    resource.setrlimit(
-        resource.RLIMIT_CORE, (0, 0)
-    )  # a crash must not leave the model and users' text on disk
+    # A crash must not leave the model and users' text on disk.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     pipe = Pipe(descriptor)
-    model = context = None
-    try:
+
+    def notify(text: str, is_warning: bool) -> None:
+        pipe.send("notice", text=text, is_warning=is_warning)
+
+    with contextlib.ExitStack() as native, contextlib.suppress(Closed):
         try:
             setup = protocol.Setup(**pipe.next_work()["setup"])
             device, gpu = llama.find_device(setup.device)
             pipe.send("device", name=device)
-            model = llama.Model(Path(setup.model), gpu, pipe.attend)
-            context = llama.Context(model, setup.context, setup.threads)
-            engine = Engine(model, context, setup, pipe.attend)
+            if device == "cpu" and setup.device == "auto" and (absent := llama.idle_backend()):
+                notify(f"this build found no {absent} device or driver; using the CPU", True)
+            model, backend = loading.load(setup, gpu, pipe.attend, native)
+            engine = Engine(model, backend, setup, pipe.attend, notify)
             engine.warm_up()
             pipe.send("ready", name=model.metadata("general.name") or Path(setup.model).stem)
-            while True:
-                _answer(engine, pipe, pipe.next_work())
+            _serve(engine, pipe)
         except NeedleError as error:
             pipe.send("failed", exit_code=error.exit_code, sentence=str(error))
         except Exception as error:
             pipe.send("failed", exit_code=ModelError.exit_code, sentence=f"the engine cannot run: {error!r}")
-    except Closed:
-        pass
-    if context:
-        context.close()
-    if model:
-        model.close()
     os._exit(0)  # the libraries' exit handlers can throw on a lost GPU
 
 
-def _answer(engine: Engine, pipe: Pipe, work: dict[str, Any]) -> None:
-    try:
-        outcome = engine.answer(protocol.decode_job(work["job"]))
-    except Refusal as refusal:
-        pipe.send("refusal", id=work["id"], code=refusal.code, sentence=str(refusal))
-    except NeedleError:  # the native state is in doubt, so this worker ends
-        raise
-    except Exception as error:
-        # The exception's own message may quote users' text, which is not to be logged.
-        print(
-            f"{type(error).__name__} at\n{''.join(traceback.format_tb(error.__traceback__))}", file=sys.stderr
-        )
-        pipe.send(
-            "refusal",
-            id=work["id"],
-            code="internal",
-            sentence=f"needle failed ({type(error).__name__}); its log has the details.",
-        )
-        work.clear()  # it can no longer be cancelled
-        engine.warm_up()  # if this fails too, the worker is broken, and ends rather than pass for healthy
-    else:
-        outcome.reply["peak_ram_mb"] = _peak_megabytes()
-        pipe.send("outcome", id=work["id"], outcome=outcome)
+def _serve(engine: Engine, pipe: Pipe) -> None:
+    def enter(task: Task) -> None:
+        pipe.current = task.id
+        pipe.attend()
+
+    scheduler, spare_time = Scheduler(engine.backend, enter), Scheduler(engine.backend, enter)
+    spare_time.add(0, engine.spare_time_work())
+    must_prove_itself = False
+    while True:
+        pipe.current = None
+        pipe.attend()
+        while pipe.waiting and len(scheduler) < limits.BATCHED_REQUESTS:
+            message = pipe.waiting.popleft()
+            scheduler.add(message["id"], engine.work(protocol.decode_job(message["job"])))
+        if scheduler:
+            for task in scheduler.turn():
+                must_prove_itself |= _report(task, pipe)
+            if not scheduler and not must_prove_itself:
+                pipe.wait(QUIET_SECONDS)
+        elif (
+            must_prove_itself
+        ):  # if this fails too, the worker is broken, and ends rather than pass for healthy
+            engine.warm_up()
+            must_prove_itself = False
+        elif spare_time:
+            for task in spare_time.turn():
+                if task.error:
+                    raise task.error
+        else:
+            pipe.cancelled.clear()
+            pipe.wait()
+
+
+def _report(task: Task, pipe: Pipe) -> bool:
+    """Sends what became of a job. True if it failed through a fault of ours."""
+    pipe.cancelled.discard(task.id)
+    match task.error:
+        case None:
+            outcome: protocol.Outcome = task.result
+            outcome.company = task.company / max(task.passes, 1)
+            outcome.reply["peak_ram_mb"] = _peak_megabytes()
+            outcome.reply["timings"] |= {"passes": task.passes, "passes_ms": round(1000 * task.seconds, 1)}
+            pipe.send("outcome", id=task.id, outcome=outcome)
+        case Refusal() as refusal:
+            pipe.send("refusal", id=task.id, code=refusal.code, sentence=str(refusal))
+        case NeedleError() as error:  # the native state is in doubt, so this worker ends
+            raise error
+        case error:
+            # The exception's own message may quote users' text, which is not to be logged.
+            kind, where = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+            print(f"{kind} at\n{where}", file=sys.stderr)
+            sentence = f"needle failed ({kind}); its log has the details."
+            pipe.send("refusal", id=task.id, code="internal", sentence=sentence)
+            return True
+    return False
 
 
 def _peak_megabytes() -> float:

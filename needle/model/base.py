@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import gguf
 import huggingface_hub
 import numpy as np
 import numpy.typing as npt
@@ -18,13 +19,28 @@ Array = npt.NDArray[np.float32]
 
 
 def fetch() -> Path:
-    """The folder with the base model's files. The Hub's client locks, resumes and caches."""
+    """The folder with the base model's files."""
     try:
-        paths = [huggingface_hub.hf_hub_download(BASE, name, revision=REVISION) for name in FILES]
+        return download(BASE, REVISION, FILES)
+    except ModelError as error:
+        raise ModelError(f"{error}; connect once, or give --model a GGUF") from error
+
+
+def download(repository: str, revision: str, names: tuple[str, ...]) -> Path:
+    """The Hub's client locks, resumes and caches."""
+    try:
+        paths = [huggingface_hub.hf_hub_download(repository, name, revision=revision) for name in names]
     except Exception as error:  # the client raises its own errors, its HTTP library's and the system's
         cause = str(error).splitlines()[0] if str(error) else type(error).__name__
-        raise ModelError(f"cannot download {BASE} ({cause}); connect once, or give --model a GGUF") from error
+        raise ModelError(f"cannot download {repository} ({cause})") from error
     return Path(paths[0]).parent
+
+
+def write(writer: gguf.GGUFWriter) -> None:
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
 
 
 def read_json(path: Path) -> Any:

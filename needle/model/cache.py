@@ -1,5 +1,6 @@
 """Builds a model into the cache, whole or not at all."""
 
+import contextlib
 import os
 import shutil
 import sys
@@ -10,11 +11,12 @@ import filelock
 
 from needle import children
 from needle.errors import ModelError
-from needle.model.catalogue import RECIPES, Recipe
+from needle.model import embedder
+from needle.model.catalogue import EMBEDDER, RECIPES, EmbedderRecipe, Recipe
 from needle.model.convert import convert
 
 
-def ensure(recipe: Recipe, cache_dir: Path, again: bool = False) -> Path:
+def ensure(recipe: Recipe | EmbedderRecipe, cache_dir: Path, again: bool = False) -> Path:
     """With `again`, a cached file is replaced, but only once its successor is whole."""
     path = recipe.path(cache_dir)
     workshop = path.with_name("building")
@@ -31,10 +33,13 @@ def ensure(recipe: Recipe, cache_dir: Path, again: bool = False) -> Path:
     return path
 
 
-def _build(recipe: Recipe, workshop: Path, path: Path) -> None:
+def _build(recipe: Recipe | EmbedderRecipe, workshop: Path, path: Path) -> None:
     workshop.mkdir(exist_ok=True)  # an interrupted build may have left it
     try:
-        convert(recipe, workshop / "model.gguf")
+        if isinstance(recipe, Recipe):
+            convert(recipe, workshop / "model.gguf")
+        else:
+            embedder.convert(workshop / "model.gguf")
         with (workshop / "model.gguf").open("rb") as file:
             os.fsync(file.fileno())
         (workshop / "model.gguf").replace(path)
@@ -47,7 +52,12 @@ def main(recipe: str, cache_dir: str, again: bool) -> None:
     children.die_with_parent()
     threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
     try:
-        ensure(RECIPES[recipe], Path(cache_dir), again)
+        ensure(RECIPES.get(recipe, EMBEDDER), Path(cache_dir), again)
+        with contextlib.suppress(
+            ModelError
+        ):  # fetched while there is a network, though it may never be needed
+            if not again:
+                ensure(EMBEDDER, Path(cache_dir))
     except ModelError as error:
         print(error)
         sys.exit(error.exit_code)

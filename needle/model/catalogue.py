@@ -26,4 +26,15 @@ class Recipe:
         return cache_dir / "models" / f"{self.name}-{digest.hexdigest()[:16]}.gguf"
 
 
+@dataclass(frozen=True)
+class EmbedderRecipe:
+    name: str = "all-MiniLM-L6-v2"
+    repository: str = "sentence-transformers/all-MiniLM-L6-v2"
+    revision: str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+
+    def path(self, cache_dir: Path) -> Path:
+        return cache_dir / "models" / f"{self.name}-{self.revision[:16]}.embedder"
+
+
+EMBEDDER = EmbedderRecipe()
 RECIPES = {"stock": Recipe("granite-4.0-350m", None), "tuned": Recipe("needle-350m", ADAPTER)}

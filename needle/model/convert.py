@@ -45,10 +45,7 @@ def convert(recipe: Recipe, target: Path) -> None:
             weight += adapter[f"{name}.up"].astype(np.float32) @ adapter[f"{name}.down"].astype(np.float32)
         for gguf_name, tensor in _tensors(name, weight, config):
             writer.add_tensor(f"{gguf_name}.weight", tensor.astype(np.float16) if tensor.ndim > 1 else tensor)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    base.write(writer)
     llama.quantize(unquantised, target, recipe.quantisation)
 
 

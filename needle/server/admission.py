@@ -13,8 +13,9 @@ from needle import limits
 from needle.errors import Refusal
 from needle.protocol import Job, Outcome
 from needle.server.supervisor import Supervisor
+from needle.server.worker_process import WorkerLost
 
-CHARACTERS_PER_TOKEN = 5  # on the high side, so that a doubt favours admission
+CHARACTERS_PER_TOKEN = 5  # an estimate on the high side, so that a doubt favours admission
 
 
 @dataclass(eq=False)
@@ -29,7 +30,7 @@ class Queue:
         self._supervisor = supervisor
         self._tickets: list[Ticket] = []
         self._places = 0
-        self._turn = asyncio.Lock()
+        self._turn = asyncio.Semaphore(limits.BATCHED_REQUESTS)
         self._answer_seconds: collections.deque[float] = collections.deque(maxlen=31)
         self._token_seconds: collections.deque[float] = collections.deque(maxlen=31)
 
@@ -52,15 +53,29 @@ class Queue:
         ticket = self._admit(job, deadline)
         try:
             async with self._turn:
-                worker = await self._supervisor.idle_worker()
-                ticket.started = time.monotonic()
-                outcome = await worker.run(job)
+                try:
+                    outcome = await self._attempt(job, ticket)
+                except WorkerLost as lost:
+                    # A job that only shared the worker's last passes gets a second chance.
+                    if lost.was_first:
+                        raise
+                    outcome = await self._attempt(job, ticket)
         finally:
             self._tickets.remove(ticket)
         self._supervisor.note_success()
-        self._answer_seconds.append(outcome.reply["timings"]["decode_ms"] / 1000)
-        self._token_seconds.append(1 / max(outcome.reply["prefill_tps"], 0.1))
+        self._answer_seconds.append(outcome.reply["timings"]["decode_ms"] / 1000 / outcome.company)
+        self._token_seconds.append(1 / max(outcome.reply["prefill_tps"], 0.1) / outcome.company)
+        assert ticket.started
         return outcome, ticket.started
+
+    async def _attempt(self, job: Job, ticket: Ticket) -> Outcome:
+        worker = await self._supervisor.idle_worker()
+        ticket.started = time.monotonic()
+        return await worker.run(job)
+
+    @property
+    def length(self) -> int:
+        return self._places
 
     def _admit(self, job: Job, deadline: float) -> Ticket:
         now, turn = time.monotonic(), job.turns[-1]
@@ -70,10 +85,11 @@ class Queue:
             ticket.seconds = statistics.median(self._answer_seconds) + tokens * statistics.median(
                 self._token_seconds
             )
-        free_at = now
+        free_at = min((ahead.started or now for ahead in self._tickets), default=now)
         for ahead in self._tickets:
-            free_at = max(free_at, min((ahead.started or free_at) + ahead.seconds, ahead.deadline))
-        if self._tickets and free_at + ticket.seconds > deadline:
+            free_at = max(free_at, min(max(free_at, ahead.started or now) + ahead.seconds, ahead.deadline))
+        free_at = max(free_at, now)
+        if len(self._tickets) >= limits.BATCHED_REQUESTS and free_at + ticket.seconds > deadline:
             sentence = (
                 f"The requests ahead need about {free_at - now:.1f} s, so this one would miss its deadline."
             )

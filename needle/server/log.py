@@ -99,6 +99,9 @@ class Log(logging.Handler):
         if self._events is not self._stderr:
             self.event("notice", text=line)
 
+    def warn(self, text: str) -> None:
+        self.announce(f"needle: warning: {text}")
+
     def emit(self, record: logging.LogRecord) -> None:
         self.event("error", source=record.name, text=self.format(record))
 

@@ -9,7 +9,16 @@ import orjson
 from needle.errors import Refusal
 
 Reply = dict[str, Any]
-TIMINGS = ("queue_ms", "prefill_ms", "decode_ms", "prompt_tokens", "cached_tokens", "new_tokens")
+TIMINGS = (
+    "queue_ms",
+    "prefill_ms",
+    "decode_ms",
+    "prompt_tokens",
+    "cached_tokens",
+    "new_tokens",
+    "passes",
+    "passes_ms",
+)
 
 
 def new_id() -> str:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from pathlib import Path
 
-from needle import limits
+from needle import bundle, limits
 from needle.config import Settings
 from needle.errors import InputError, ModelError, Refusal, RestartLimitError
 from needle.model.catalogue import RECIPES
@@ -24,7 +24,7 @@ class Supervisor:
         self._worker: WorkerProcess | None = None  # the latest that became ready
         self._changed = asyncio.Event()
         self._failures = 0
-        self._may_rebuild = settings.model in RECIPES
+        self._may_rebuild = settings.model in RECIPES and not bundle.find(settings.model)
         self._closed = False
 
     @property
@@ -35,19 +35,21 @@ class Supervisor:
     async def keep_running(self) -> None:
         """Runs until it is cancelled, or raises why the engine cannot go on."""
         try:
+            path = await model_file.locate(self._settings)
+            embedder = await model_file.locate_embedder(self._settings, self._log.warn)
             while True:
-                path = await model_file.locate(self._settings)
                 worker = WorkerProcess(self._log, self._settings.stall_timeout)
-                if await worker.spawn(self._setup(path)):
+                if await worker.spawn(self._setup(path, embedder)):
                     await self._run_worker(worker)
                     if worker is not self._worker and await self._remedy(worker):
                         continue
                 await self._back_off(worker, path)
+                path = await model_file.locate(self._settings)  # the cache may have been emptied
         finally:
             self._closed = True
             self._changed.set()
 
-    def _setup(self, path: Path) -> Setup:
+    def _setup(self, path: Path, embedder: bundle.Carried | None) -> Setup:
         settings = self._settings
         return Setup(
             str(path),
@@ -57,6 +59,11 @@ class Supervisor:
             self._tools,
             settings.system,
             settings.forced,
+            bundle.model_offset(path),
+            str(settings.cache_dir),
+            str(settings.tool_index) if settings.tool_index else None,
+            settings.kernel,
+            *((str(embedder.path), embedder.offset) if embedder else (None, 0)),
         )
 
     async def _run_worker(self, worker: WorkerProcess) -> None:
@@ -77,11 +84,11 @@ class Supervisor:
         """Changes what may have kept a worker from starting. False if there is nothing to change."""
         if self._device == "auto" and worker.device != "cpu" and not isinstance(worker.failure, InputError):
             what = f"on the {worker.device} device" if worker.device else "before it had chosen a device"
-            self._log.announce(f"needle: warning: {what}, the engine {worker.ended.result()}; using the CPU")
+            self._log.warn(f"{what}, the engine {worker.ended.result()}; using the CPU")
             self._device = "cpu"
             return True
         if self._may_rebuild and not self._worker and isinstance(worker.failure, ModelError):
-            self._log.announce(f"needle: warning: {worker.failure}; building it again")
+            self._log.warn(f"{worker.failure}; building it again")
             self._may_rebuild = False
             await model_file.build(self._settings, again=True)
             return True
@@ -111,7 +118,7 @@ class Supervisor:
             raise Refusal("engine_unavailable", f"The engine is {state}. Try again.", retry_after=2)
 
     async def idle_worker(self) -> WorkerProcess:
-        """Waits for a worker with nothing to do, through a restart if need be."""
+        """Waits for a worker that can take a job, through a restart if need be."""
         while True:
             self._changed.clear()
             if self._closed:

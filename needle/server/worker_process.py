@@ -19,12 +19,20 @@ LOAD_PATIENCE, CANCEL_PATIENCE, HEALTH_PATIENCE, PING_INTERVAL = 6.0, 0.3, 0.15,
 EXIT_SECONDS = 1.2
 
 
+class WorkerLost(Refusal):
+    def __init__(self, cause: str, was_first: bool) -> None:
+        """`was_first` if the job had been in the worker longer than any other."""
+        super().__init__("engine_unavailable", f"The engine {cause}. Try again.", retry_after=2)
+        self.was_first = was_first
+
+
 class WorkerProcess:
     def __init__(self, log: Log, stall_timeout: float) -> None:
         self._log, self._stall_timeout = log, stall_timeout
         self._loop = asyncio.get_running_loop()
         self._ids = itertools.count(1)
         self._jobs: dict[int, asyncio.Future[Outcome | Refusal]] = {}
+        self._abandoned: set[asyncio.Future[Outcome | Refusal]] = set()
         self._ready: asyncio.Future[None] = self._loop.create_future()
         self._pong: asyncio.Future[None] | None = None
         self._last_words = ""
@@ -61,8 +69,8 @@ class WorkerProcess:
         return not self.ended.done()
 
     async def wait_until_idle(self) -> None:
-        """Waits out a cancelled job, so that the next one is not lost with a stuck worker."""
-        for result in list(self._jobs.values()):
+        """Waits out cancelled jobs, so that the next one is not lost with a stuck worker."""
+        for result in list(self._abandoned):
             await self._watch(result)
 
     async def run(self, job: Job) -> Outcome:
@@ -74,12 +82,12 @@ class WorkerProcess:
             await self._watch(result)
         except asyncio.CancelledError:
             self._send("cancel", id=job_id)
+            self._abandoned.add(result)
+            result.add_done_callback(self._abandoned.discard)
             self._kill_unless(result, CANCEL_PATIENCE, "ignored a cancellation")
             raise
         if not result.done():
-            raise Refusal(
-                "engine_unavailable", f"The engine {self.ended.result()}. Try again.", retry_after=2
-            )
+            raise WorkerLost(self.ended.result(), was_first=job_id == min(self._jobs))
         if isinstance(outcome := result.result(), Refusal):
             raise outcome
         return outcome
@@ -164,6 +172,10 @@ class WorkerProcess:
             case {"kind": "ready", "name": str(name)}:
                 self.model_name = name
                 self._ready.set_result(None)
+            case {"kind": "notice", "text": str(text), "is_warning": True}:
+                self._log.warn(f"{text}")
+            case {"kind": "notice", "text": str(text)}:
+                self._log.event("worker", pid=self.pid, notice=text)
             case {"kind": "failed", "exit_code": int(code), "sentence": str(sentence)}:
                 self.failure = next(kind for kind in NeedleError.__subclasses__() if kind.exit_code == code)(
                     sentence

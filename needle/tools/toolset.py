@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ class Tool:
     shape: Shape
     validator: jsonschema_rs.Validator
     triggers: tuple[Pattern, ...]
+    characters: int = 0  # at least this much text goes into a prompt
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,10 @@ class ToolSet:
     tools: dict[str, Tool]
     warnings: list[str]
     characters: int  # at least this much text goes into a prompt
+
+    def subset(self, names: Iterable[str]) -> "ToolSet":
+        tools = {name: self.tools[name] for name in names}
+        return ToolSet(tools, self.warnings, sum(tool.characters for tool in tools.values()))
 
     def triggered_by(self, text: str) -> tuple[str, ...]:
         """Raises TimeoutError if the triggers are too slow on this text."""
@@ -62,7 +67,7 @@ def compile_tools(document: Any, source: str, pause: Callable[[], None] = lambda
 
 
 def _compile(declared: Declaration, budget: Budget) -> Tool:
-    place = declared.schema_place
+    place, before = declared.schema_place, budget.characters
     if len(json.dumps(declared.schema, ensure_ascii=False).encode()) > limits.SCHEMA_BYTES:
         raise place.error(f"larger than the limit of {limits.SCHEMA_BYTES:,} bytes for one schema; trim it")
     schema = translate({"type": "object"} | declared.schema, place)
@@ -75,4 +80,5 @@ def _compile(declared: Declaration, budget: Budget) -> Tool:
     triggers = tuple(
         budget.pattern(p, where / index, is_trigger=True) for index, p in enumerate(declared.triggers)
     )
-    return Tool(declared.name, declared.description, schema, shape, compile_schema(schema, place), triggers)
+    validator, characters = compile_schema(schema, place), budget.characters - before
+    return Tool(declared.name, declared.description, schema, shape, validator, triggers, characters)

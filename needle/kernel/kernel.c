@@ -1,0 +1,49 @@
+// What Python calls: needle's model on x86-64 processors with AVX2. See docs/architecture.md.
+
+#include "ranking.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+// The only function here that runs on any x86-64 processor.
+EXPORT __attribute__((target("arch=x86-64"))) bool kernel_supported(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+
+EXPORT void kernel_close(Model *model) {
+    pool_close(&model->pool);
+    if (model->arena && model->arena != MAP_FAILED) munmap(model->arena, model->arena_bytes);
+    if (model->pass) free(model->pass->scores);
+    free(model->pass);
+    free(model->layers);
+    free(model);
+}
+
+// NULL if the file is cut short or memory is lacking. `file` must stay open.
+EXPORT Model *kernel_open(int file, const Shape *shape, const int64_t *offsets, int threads) {
+    Model *model = aligned_alloc(_Alignof(Model), sizeof(Model));
+    if (!model) return NULL;
+    memset(model, 0, sizeof(Model));
+    model->file = file, model->shape = *shape;
+    pool_open(&model->pool, threads);
+    model->pass = calloc(1, sizeof(Pass) + (size_t)MAX_OUTPUTS * shape->vocabulary * sizeof(float));
+    if (!model->pass || !load_weights(model, offsets)) {
+        kernel_close(model);
+        return NULL;
+    }
+    model->pass->model = model;
+    return model;
+}
+
+// At most MAX_TOKENS tokens and MAX_OUTPUTS outputs in all.
+EXPORT bool kernel_run(Model *model, const Step *steps, int count, const int32_t *tokens) {
+    if (!lay_out(model->pass, steps, count)) return false;
+    run_pass(model->pass, tokens);
+    return !model->unreadable;
+}
+
+// For an output of the latest pass: the best tokens that `mask` allows, and the best that it does not.
+EXPORT bool kernel_rank(Model *model, int output, const uint8_t *mask, Ranking rankings[2]) {
+    rank(model->pass, output, mask, 0, &rankings[0]);
+    rank(model->pass, output, mask, 0xff, &rankings[1]);
+    return !model->unreadable;
+}

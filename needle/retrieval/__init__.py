@@ -1,0 +1,1 @@
+"""Finds the few tools of a large catalogue that a request may need."""

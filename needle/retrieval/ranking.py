@@ -1,0 +1,71 @@
+"""Ranks a catalogue's tools for a request, by meaning and by words."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from needle.retrieval.lexical import Scores, WordIndex
+from needle.retrieval.vectors import VectorIndex
+from needle.tools.toolset import Tool, ToolSet
+
+WORD_WEIGHT = 0.2  # of a BM25 point, against one standard deviation of similarity in meaning
+CLAUSE_SHARE = 0.6  # a clause counts as a request of its own if it scores this well beside the whole
+MOST_CLAUSES, CLAUSE_CHARACTERS = 6, 2000
+CLAUSE_END = re.compile(r"(?i)[.,;!?]\s+|[\n。，；！？]|\s(?:and|then|also|plus|&)\s")
+
+
+class Ranker:
+    def __init__(
+        self,
+        catalogue: ToolSet,
+        index: VectorIndex | None,
+        pause: Callable[[], None],
+        file: Path | None = None,
+    ) -> None:
+        tools = list(catalogue.tools.values())
+        self._names, self._index = list(catalogue.tools), index
+        self._words = WordIndex([f"{_spaced(tool.name)} {_text(tool, True)}" for tool in tools])
+        if index:
+            self._vectors = index.of_tools([_text(tool, False) for tool in tools], pause, file)
+
+    def rank(self, request: str, most: int) -> dict[str, float]:
+        """The likeliest tools, best first, each with its distance from the best for some clause."""
+        clauses = [
+            clause for clause in CLAUSE_END.split(request) if len(clause.split()) > 1 or not clause.isascii()
+        ]
+        if len(clauses) > MOST_CLAUSES:  # what is wanted usually opens or closes a long text
+            clauses = clauses[: MOST_CLAUSES // 2] + clauses[-MOST_CLAUSES // 2 :]
+        whole, *parts = self._scores([request, *(clauses if len(clauses) > 1 else [])])
+        distances = whole.max() - whole
+        for scores in parts:
+            if scores.max() > CLAUSE_SHARE * whole.max():
+                distances = np.minimum(distances, scores.max() - scores)
+        order = np.lexsort((-whole, distances))[:most]
+        return {self._names[number]: float(distances[number]) for number in order}
+
+    def _scores(self, texts: list[str]) -> Iterator[Scores]:
+        similarities = None
+        if self._index:
+            similarities = self._index.embed([text[:CLAUSE_CHARACTERS] for text in texts]) @ self._vectors.T
+        for number, text in enumerate(texts):
+            scores = self._words.scores(text)
+            if similarities is None:
+                yield 2 * WORD_WEIGHT * scores
+            else:
+                similarity = similarities[number]
+                yield (similarity - similarity.mean()) / (similarity.std() + 1e-3) + WORD_WEIGHT * scores
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"[_.\-]+|(?<=[a-z])(?=[A-Z])", " ", name)
+
+
+def _text(tool: Tool, with_notes: bool) -> str:
+    parameters = []
+    for name in list(tool.shape.fields or ())[:50]:
+        shape = tool.shape.child(name)
+        words = [_spaced(str(word)) for word in (name, *shape.choices[:10])]
+        parameters.append(" ".join([*words, shape.notes.get("description", "")[:80] * with_notes]))
+    return f"{_spaced(tool.name)}: {tool.description[:250]} {'; '.join(parameters)}"

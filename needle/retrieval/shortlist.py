@@ -1,0 +1,103 @@
+"""Decides which tools go into a request's prompt."""
+
+import functools
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from needle import limits
+from needle.engine.llama import Embedder
+from needle.errors import ModelError
+from needle.protocol import Setup, Turn
+from needle.tools.toolset import ToolSet
+
+if TYPE_CHECKING:  # these bring numpy, which a server with few tools does without
+    from needle.retrieval.ranking import Ranker
+    from needle.retrieval.vectors import VectorIndex
+
+# Each tool in a prompt costs its tokens, so the model first sees only those that rank near the best.
+NEAR, MOST_NEAR = 1.0, 5
+MOST = 8
+CONTEXT_SHARE = 0.6
+
+
+class Shortlister:
+    def __init__(
+        self,
+        own: ToolSet | None,
+        setup: Setup,
+        measure: Callable[[ToolSet], float],
+        pause: Callable[[], None],
+        warn: Callable[[str], None],
+    ) -> None:
+        """`own` are the server's tools, and `measure` gives the share of the context that tools take."""
+        self._setup, self._measure, self._pause, self._warn = setup, measure, pause, warn
+        self.is_large = functools.lru_cache(16)(self._is_large)
+        self._ranker = functools.lru_cache(4)(self._rank_anew)
+        self._own, self._own_ranker = own, self._index_own(own) if own and self.is_large(own) else None
+
+    def _is_large(self, tools: ToolSet) -> bool:
+        count = len(tools.tools)
+        return count > limits.TOOLS_IN_PROMPT or (count > 1 and self._measure(tools) > 1)
+
+    def choose(self, catalogue: ToolSet, turns: list[Turn], confined_to: tuple[str, ...]) -> list[ToolSet]:
+        """The tools to show, and perhaps a longer list for when none of those fits."""
+        if not self.is_large(catalogue):
+            return [catalogue]
+        if 0 < len(confined_to) <= MOST:
+            return [self._fitting(catalogue, confined_to)]
+        ranker = (catalogue is self._own and self._own_ranker) or self._ranker(catalogue)
+        request = next(turn.input for turn in reversed(turns) if turn.input or turn is turns[0])
+        ranked = ranker.rank(request, len(catalogue.tools) if confined_to else MOST)
+        names = [name for name in ranked if name in (confined_to or ranked)][:MOST]
+        # A follow-up such as "and in Paris?" has no word of the tool that it needs.
+        called = [call["name"] for turn in reversed(turns) for call in turn.calls]
+        recent = (
+            [] if confined_to else [name for name in dict.fromkeys(called) if name in catalogue.tools][:3]
+        )
+        near = [name for name in names[:MOST_NEAR] if ranked[name] <= NEAR] or names[:1]
+        short, long = (self._fitting(catalogue, recent + chosen) for chosen in (near, names))
+        return (
+            [long] if turns[-1].results is not None or len(long.tools) == len(short.tools) else [short, long]
+        )
+
+    def _fitting(self, catalogue: ToolSet, names: Iterable[str]) -> ToolSet:
+        """As many as leave room for the request, and at least the first."""
+        chosen = list(dict.fromkeys(names))
+        while len(chosen) > 1 and self._measure(catalogue.subset(chosen)) > CONTEXT_SHARE:
+            chosen.pop()
+        return catalogue.subset(chosen)
+
+    @functools.cached_property
+    def _index(self) -> "VectorIndex | None":
+        from needle.retrieval.vectors import VectorIndex
+
+        setup = self._setup
+        try:
+            if setup.embedder:
+                return VectorIndex(Embedder(Path(setup.embedder), setup.threads, setup.embedder_offset))
+        except ModelError as error:
+            self._warn(f"{error}; finding tools by their words alone")
+        return None
+
+    def _rank_anew(self, catalogue: ToolSet, file: Path | None = None) -> "Ranker":
+        from needle.retrieval.ranking import Ranker
+
+        return Ranker(catalogue, self._index, self._pause, file)
+
+    def _index_own(self, own: ToolSet) -> "Ranker":
+        from needle.retrieval.vectors import is_ours
+
+        setup = self._setup
+        file = Path(setup.cache_dir, "tool-index") if setup.cache_dir else None
+        if setup.tool_index and is_ours(Path(setup.tool_index)):
+            file = Path(setup.tool_index)
+        elif setup.tool_index:
+            self._warn(f"--tool-index: {setup.tool_index} is not one of needle's indexes, and is left alone")
+        try:
+            return self._rank_anew(own, file)
+        except OSError as error:
+            self._warn(
+                f"cannot write the tool index {file} ({error.strerror}); it will be built at each launch"
+            )
+            return self._rank_anew(own)
