@@ -1,163 +1,175 @@
 """needle beside llama-server, on the same requests, interleaved in one run: `scripts/bench`."""
 
+import concurrent.futures
 import contextlib
+import functools
 import itertools
-import json
 import random
-import socket
+import shutil
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import click
-import psutil
 
-from benchmarks import peer, suites
-from benchmarks.launch import Server, megabytes, send
+from benchmarks import chart, contenders, peer, suites
+from benchmarks.contenders import Answer, Contender
 from needle import config
 from needle.model.cache import ensure
 from needle.model.catalogue import RECIPES
 
-SEED, CONTEXT, MAX_TOKENS = 1, 4096, 256
+SEED, CLIENTS = 1, 8
 FIRST_REQUEST = "hello there"
-
-
-@dataclass
-class Contender:
-    """One server. `ask` returns its calls, or None if it gave no usable reply."""
-
-    ask: Callable[[str], list[Any] | None]
-    pid: int
+PEER, SOURCE, FROZEN = "llama-server, stock", "needle, tuned", "needle, tuned, one file"
+Starter = Callable[[list[Any]], AbstractContextManager[Contender]]
 
 
 @dataclass
 class Figures:
-    seconds: list[float] = field(default_factory=list)  # of the requests that need a call
+    answers: list[Answer] = field(default_factory=list)  # to the requests that need a call
     right: list[bool] = field(default_factory=list)
     launches: list[float] = field(default_factory=list)
     peak: float = 0.0
+    crowded_right: list[bool] = field(default_factory=list)
+    crowded_seconds: float = 0.0
+    token_seconds: list[float] = field(default_factory=list)  # in a long prompt
 
+    @property
+    def median(self) -> float:
+        return statistics.median(answer.seconds for answer in self.answers)
 
-def start_needle(model: str, tools: list[Any], stack: contextlib.ExitStack) -> Contender:
-    path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "tools.json")
-    path.write_text(json.dumps(tools), encoding="utf-8")
-    server = stack.enter_context(
-        Server("--tools", path, "--model", model, "--context", CONTEXT, "--max", MAX_TOKENS)
-    )
-    server.ready()
-
-    def ask(text: str) -> list[Any] | None:
-        reply = server.complete(text)
-        return reply["function_calls"] if reply["success"] else None
-
-    return Contender(ask, server.process.pid)
-
-
-def start_peer(program: Path, weights: Path, tools: list[Any], stack: contextlib.ExitStack) -> Contender:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    flags = ["--jinja", "-m", weights, "-c", CONTEXT, "-np", 1, "-t", config.usable_cores(), "--port", port]
-    process = stack.enter_context(
-        subprocess.Popen([program, *map(str, flags)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    )
-    stack.callback(process.terminate)
-    while not _is_up(port):
-        if process.poll() is not None:
-            raise SystemExit("llama-server did not start")
-        time.sleep(0.01)
-    fixed = {"tools": [{"type": "function", "function": tool} for tool in tools], "parallel_tool_calls": True}
-    fixed |= {"temperature": 0, "max_tokens": MAX_TOKENS, "cache_prompt": True}
-
-    def ask(text: str) -> list[Any] | None:
-        response = send(
-            port, "/v1/chat/completions", {"messages": [{"role": "user", "content": text}], **fixed}
-        )
-        try:
-            functions = [
-                call["function"] for call in response.body["choices"][0]["message"].get("tool_calls", [])
-            ]
-            return [{"name": f["name"], "arguments": json.loads(f["arguments"])} for f in functions]
-        except (KeyError, ValueError):
-            return None
-
-    return Contender(ask, process.pid)
-
-
-def _is_up(port: int) -> bool:
-    try:
-        return send(port, "/health").status == 200
-    except OSError:
-        return False
-
-
-def _memory(pid: int) -> float:
-    process = psutil.Process(pid)
-    return sum(map(megabytes, [process, *process.children(recursive=True)]))
+    @property
+    def throughput(self) -> float:
+        return len(self.crowded_right) / self.crowded_seconds
 
 
 @click.command()
 @click.option("--sets", default=3, show_default=True, help="Held-out five-tool sets, of 30 requests each.")
-def main(sets: int) -> None:
-    cache, program = config.default_cache_dir(), peer.llama_server()
-    ensure(RECIPES["tuned"], cache)
+@click.option(
+    "--executable", type=click.Path(exists=True, dir_okay=False), help="A frozen file to measure too."
+)
+@click.option("--others", is_flag=True, help="Measure needle on llama.cpp too, with tuned and stock weights.")
+@click.option(
+    "--chart", "chart_file", type=click.File("w", encoding="utf-8"), help="Draw the ratios, as SVG."
+)
+def main(sets: int, executable: str | None, others: bool, chart_file: Any) -> None:
+    cache, program, chance = config.default_cache_dir(), peer.llama_server(), random.Random(SEED)
     groups = [list(group) for _, group in itertools.groupby(suites.held_out("test"), lambda q: q.tools)]
-    chance = random.Random(SEED)
-    figures = {name: Figures() for name in ("llama-server, stock", "needle, stock", "needle, tuned")}
     with tempfile.TemporaryDirectory(dir=cache) as folder:
         # A copy, so that the two servers on the same weights do not each count half of their pages.
-        weights = Path(folder, "stock.gguf")
-        weights.write_bytes(ensure(RECIPES["stock"], cache).read_bytes())
+        weights = Path(shutil.copy(ensure(RECIPES["stock"], cache), folder))
+        start_peer = functools.partial(contenders.peer, program=program, weights=weights)
+        starters: dict[str, Starter] = {PEER: start_peer, SOURCE: contenders.needle}
+        if executable:
+            starters[FROZEN] = functools.partial(contenders.needle, program=[executable])
+        if others:
+            starters["needle, tuned, `--no-kernel`"] = lambda tools: contenders.needle(tools, "--no-kernel")
+            starters["needle, stock"] = lambda tools: contenders.needle(tools, "--model", "stock")
+        figures = {name: Figures() for name in starters}
         for questions in chance.sample(groups, sets):
-            _run_set(questions, program, weights, figures, chance)
+            _one_client(questions, starters, figures, chance)
+            for name, start in (starters | {PEER: functools.partial(start_peer, slots=CLIENTS)}).items():
+                with start(questions[0].tools) as server:
+                    _eight_clients(questions, server, figures[name])
     _report(figures)
+    if chart_file:
+        ours, theirs = figures.get(FROZEN, figures[SOURCE]), figures[PEER]
+        rows = [
+            ("Median call", "ms", theirs.median * 1000, ours.median * 1000),
+            ("Launch to first answer", "s", *(statistics.median(each.launches) for each in (theirs, ours))),
+            ("Time a request, eight clients", "ms", 1000 / theirs.throughput, 1000 / ours.throughput),
+            ("Peak memory", "MiB", theirs.peak, ours.peak),
+        ]
+        chart_file.write(chart.draw(rows))
 
 
-def _run_set(
+def _one_client(
     questions: list[suites.Question],
-    program: Path,
-    weights: Path,
+    starters: dict[str, Starter],
     figures: dict[str, Figures],
     chance: random.Random,
 ) -> None:
     tools, running = questions[0].tools, {}
+    for name, start in starters.items():
+        for launch in range(2):  # the second counts; it runs alone, so that it shares no memory
+            started = time.perf_counter()
+            with start(tools) as server:
+                server.ask(FIRST_REQUEST)
+                if launch:
+                    figures[name].launches.append(time.perf_counter() - started)
+                    for question in questions:
+                        server.ask(question.input)
+                        figures[name].peak = max(figures[name].peak, contenders.memory(server))
     with contextlib.ExitStack() as stack:
-        for name, result in figures.items():
-            started, (server, model) = time.perf_counter(), name.split(", ")
-            running[name] = (
-                start_needle(model, tools, stack)
-                if server == "needle"
-                else start_peer(program, weights, tools, stack)
-            )
+        for name, start in starters.items():
+            running[name] = stack.enter_context(start(tools))
             running[name].ask(FIRST_REQUEST)
-            result.launches.append(time.perf_counter() - started)
         for question in chance.sample(questions, len(questions)):
             for name in chance.sample(list(running), len(running)):
-                started = time.perf_counter()
-                calls = running[name].ask(question.input)
-                if question.expected:
-                    figures[name].seconds.append(time.perf_counter() - started)
-                figures[name].right.append(calls is not None and question.is_right(calls))
-                figures[name].peak = max(figures[name].peak, _memory(running[name].pid))
+                answer = running[name].ask(question.input)
+                figures[name].answers += [answer] * bool(question.expected)
+                figures[name].right.append(_is_right(question, answer))
+        for name, server in running.items():
+            if name != PEER:
+                for start_at in (0, 10, 20):
+                    text = " ".join(question.input for question in questions[start_at : start_at + 10])
+                    figures[name].token_seconds.append(1 / server.ask(text).reply["prefill_tps"])
+
+
+def _eight_clients(questions: list[suites.Question], server: Contender, figures: Figures) -> None:
+    with concurrent.futures.ThreadPoolExecutor(CLIENTS) as pool:
+        list(
+            pool.map(server.ask, [f"{FIRST_REQUEST} {number}" for number in range(CLIENTS)])
+        )  # warms each slot
+        started = time.perf_counter()
+        answers = list(pool.map(server.ask, [question.input for question in questions]))
+    figures.crowded_seconds += time.perf_counter() - started
+    figures.crowded_right += map(_is_right, questions, answers)
+
+
+def _is_right(question: suites.Question, answer: Answer) -> bool:
+    return answer.calls is not None and question.is_right(answer.calls)
 
 
 def _report(figures: dict[str, Figures]) -> None:
-    baseline = statistics.median(next(iter(figures.values())).seconds)
+    theirs = figures[PEER]
     click.echo(
-        "| server, weights | median | p95 | speed against the peer | right | first answer | peak memory |"
+        "| server, weights | median | p95 | right | first answer | peak memory | eight clients | right |"
+    )
+    click.echo("|---|---|---|---|---|---|---|---|")
+    for name, ours in figures.items():
+        p95 = statistics.quantiles([answer.seconds for answer in ours.answers], n=20)[-1]
+        launch, peer_launch = (statistics.median(each.launches) for each in (ours, theirs))
+        click.echo(
+            f"| {name} | {ours.median * 1000:,.0f} ms, {theirs.median / ours.median:.1f}× | {p95 * 1000:,.0f} ms "
+            f"| {sum(ours.right)}/{len(ours.right)} | {launch:.2f} s, {peer_launch / launch:.1f}× "
+            f"| {ours.peak:,.0f} MiB, {ours.peak / theirs.peak:.0%} "
+            f"| {ours.throughput:.1f}/s, {ours.throughput / theirs.throughput:.1f}× "
+            f"| {sum(ours.crowded_right)}/{len(ours.crowded_right)} |"
+        )
+    click.echo(
+        "\n| server, weights | outside passes | passes | tokens | a batched token | floor | median to floor |"
     )
     click.echo("|---|---|---|---|---|---|---|")
-    for name, result in figures.items():
-        median, p95 = statistics.median(result.seconds), statistics.quantiles(result.seconds, n=20)[-1]
-        click.echo(
-            f"| {name} | {median * 1000:,.0f} ms | {p95 * 1000:,.0f} ms | {baseline / median:.2f}× "
-            f"| {sum(result.right)}/{len(result.right)} "
-            f"| {statistics.median(result.launches):.1f} s | {result.peak:,.0f} MiB |"
-        )
+    for name, ours in figures.items():
+        if name != PEER:
+            timings = [answer.reply["timings"] for answer in ours.answers]
+            inside = (
+                sum(t["passes_ms"] for t in timings) / 1000 / sum(answer.seconds for answer in ours.answers)
+            )
+            tokens = statistics.median(
+                t["prompt_tokens"] - t["cached_tokens"] + t["new_tokens"] for t in timings
+            )
+            cost = statistics.median(ours.token_seconds)
+            click.echo(
+                f"| {name} | {1 - inside:.1%} | {statistics.median(t['passes'] for t in timings):g} | {tokens:g} "
+                f"| {cost * 1000:.1f} ms | {tokens * cost * 1000:.0f} ms | {ours.median / tokens / cost:.2f}× |"
+            )
 
 
 if __name__ == "__main__":

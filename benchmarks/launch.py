@@ -2,7 +2,9 @@
 
 import http.client
 import json
+import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
@@ -14,7 +16,9 @@ from typing import Any, Self
 import psutil
 
 ROOT = Path(__file__).parent.parent
-NEEDLE = [sys.executable, "-m", "needle"]
+# Naming a frozen file here runs the tests and the benchmarks against it.
+EXECUTABLE = os.environ.get("NEEDLE_EXECUTABLE")
+NEEDLE = [os.path.abspath(EXECUTABLE)] if EXECUTABLE else [sys.executable, "-m", "needle"]
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,17 @@ def send(
     try:
         connection.request("GET" if body is None else "POST", path, data, headers or {})
         response = connection.getresponse()
-        return Response(response.status, response.headers, json.loads(response.read()))
+        content, is_json = response.read(), response.headers.get_content_type() == "application/json"
+        return Response(
+            response.status, response.headers, json.loads(content) if is_json else content.decode()
+        )
     finally:
         connection.close()
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def megabytes(process: psutil.Process) -> float:
@@ -45,9 +57,9 @@ def megabytes(process: psutil.Process) -> float:
 
 
 class Server:
-    def __init__(self, *flags: object, **popen: Any) -> None:
+    def __init__(self, *flags: object, program: list[str] | None = None, **popen: Any) -> None:
         self._stderr = tempfile.NamedTemporaryFile()  # noqa: SIM115 (closed in __exit__)
-        command = [*NEEDLE, "--serve", "--port", "0", *map(str, flags)]
+        command = [*(program or NEEDLE), "--serve", "--port", "0", *map(str, flags)]
         popen.setdefault("stderr", self._stderr)
         self.process = subprocess.Popen(command, **popen)
         self.port = 0

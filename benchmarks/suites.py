@@ -3,6 +3,7 @@
 import functools
 import itertools
 import json
+import random
 import re
 import zipfile
 from collections.abc import Callable
@@ -78,6 +79,18 @@ def bfcl(category: str) -> list[Question]:
         truth = truths.get(entry["id"], [])
         questions.append(Question(text, entry["function"], truth, functools.partial(_fits_truth, truth)))
     return questions
+
+
+def bfcl_tools(chance: random.Random) -> list[dict[str, Any]]:
+    """The leaderboard's functions in random order, to fill catalogues with."""
+    with zipfile.ZipFile(download(BFCL_WHEEL, BFCL_SHA256)) as wheel:
+        names = [
+            f"bfcl_eval/data/BFCL_v4_{name}.json"
+            for name in (*BFCL_CATEGORIES, "parallel_multiple", "live_multiple")
+        ]
+        entries = [json.loads(line) for name in names for line in wheel.read(name).splitlines()]
+    tools = list({tool["name"]: tool for entry in entries for tool in entry["function"]}.values())
+    return chance.sample(tools, len(tools))
 
 
 def _fits_truth(truth: list[dict[str, Any]], calls: list[Call]) -> bool:

@@ -10,7 +10,9 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 SOURCE = Path(__file__).parent.parent / "needle" / "kernel" / "kernel.c"
-FLAGS = "-O3 -std=gnu11 -Wall -mavx2 -mfma -mf16c -fno-strict-aliasing -fvisibility=hidden -fPIC -shared -pthread"
+FLAGS = (
+    "-O3 -std=gnu11 -Wall -mavx2 -mfma -mf16c -fno-strict-aliasing -fvisibility=hidden -fPIC -shared -pthread"
+)
 HAS_KERNEL = platform.machine() == "x86_64"
 
 

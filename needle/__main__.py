@@ -25,7 +25,7 @@ def main() -> None:
                     signal.signal(number, lambda *_: os._exit(0))
             from needle import cli
 
-            cli.main()
+            cli.main(prog_name="needle")
 
 
 if __name__ == "__main__":

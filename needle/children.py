@@ -28,3 +28,14 @@ def environment(device: str = "cpu") -> dict[str, str]:
     if device == "cpu":  # a broken driver must not be able to take the CPU down with it
         variables |= {"CUDA_VISIBLE_DEVICES": "", "GGML_VK_VISIBLE_DEVICES": ""}
     return variables
+
+
+def foreign_environment() -> dict[str, str]:
+    """For a program that is not ours: the user's variables, without our key and our libraries."""
+    ours = ("NEEDLE_SERVER_KEY", "_NEEDLE_", "_PYI_")
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    if getattr(sys, "frozen", False):
+        variables.pop("LD_LIBRARY_PATH", None)
+        if original := variables.pop("LD_LIBRARY_PATH_ORIG", None):
+            variables["LD_LIBRARY_PATH"] = original
+    return variables

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import click.shell_completion
 
 from needle import limits, oneshot, options, strictjson
 from needle.cases import Case, read_cases
@@ -32,7 +33,10 @@ WARNINGS_SHOWN = 100
 @click.version_option(package_name="needle-server", prog_name="needle", message="%(prog)s %(version)s")
 def main(**flags: Any) -> None:
     """A local tool-calling server: text in, function calls out."""
-    log = Log(events=bool(flags["serve"]))
+    if shell := flags["completion"]:
+        click.shell_completion.shell_complete(main, {}, "needle", "_NEEDLE_COMPLETE", f"{shell}_source")
+        return
+    log = Log(events=bool(flags["serve"]), as_json=flags["log_json"])
     try:
         code = _run(flags, log)
     except NeedleError as error:
@@ -51,9 +55,10 @@ def _run(flags: dict[str, Any], log: Log) -> int:
         log.open_file(flags["log_file"])
     settings = options.read_settings(flags, warn)
     document = toolset = None
-    if flags["tools"]:
-        parsed = read_document(flags["tools"])
-        document, toolset = json.dumps(parsed), compile_tools(parsed, str(flags["tools"]))
+    source = " and ".join([str(flags["tools"])] * bool(flags["tools"]) + ["--mcp"] * bool(flags["mcp"]))
+    if source:
+        parsed = _read_tools(flags, settings)
+        document, toolset = json.dumps(parsed), compile_tools(parsed, source)
         for warning in toolset.warnings[:WARNINGS_SHOWN]:
             warn(warning)
         if toolset.warnings[WARNINGS_SHOWN:]:
@@ -66,10 +71,10 @@ def _run(flags: dict[str, Any], log: Log) -> int:
             from needle.engine.grammar import check_grammars  # a server leaves llguidance to its worker
 
             assert toolset
-            check_grammars(toolset, str(flags["tools"]))
+            check_grammars(toolset, source)
             parameters = sum(len(tool.shape.fields or ()) for tool in toolset.tools.values())
             counts = f"{_count(len(toolset.tools), 'tool')} with {_count(parameters, 'parameter')}"
-            click.echo(f"{flags['tools']}: OK, {counts}")
+            click.echo(f"{source}: OK, {counts}")
         case "serve":
             # Not asyncio.run, whose clean-up would wait for stuck connections and threads.
             asyncio.new_event_loop().run_until_complete(serve(settings, document, log))
@@ -83,6 +88,15 @@ def _run(flags: dict[str, Any], log: Log) -> int:
     return 0
 
 
+def _read_tools(flags: dict[str, Any], settings: Settings) -> Any:
+    if not flags["mcp"]:
+        return read_document(flags["tools"])
+    from needle.tools import mcp  # the SDK takes most of a second to load
+
+    tools = [{"tools": read_document(flags["tools"])}] if flags["tools"] else []
+    return tools + [tool for command in flags["mcp"] for tool in mcp.read_tools(command, settings.timeout)]
+
+
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
@@ -93,8 +107,8 @@ def _mode(flags: dict[str, Any]) -> str:
         modes = ["check"]
     if len(modes) != 1:
         raise UsageError("give one of --serve, --prompt, --check, --eval and --finetune; see --help")
-    if not flags["tools"] and modes[0] not in ("eval", "finetune"):
-        raise UsageError(f"--{modes[0]} needs --tools FILE")
+    if not (flags["tools"] or flags["mcp"]) and modes[0] not in ("eval", "finetune"):
+        raise UsageError(f"--{modes[0]} needs --tools FILE or --mcp COMMAND")
     if modes == ["prompt"] and not flags["prompt"].strip():
         raise UsageError("--prompt is empty")
     return modes[0]
@@ -110,7 +124,7 @@ def _finetune(flags: dict[str, Any], settings: Settings, cases: list[Case]) -> N
         raise UsageError(f"cannot write in {output.parent}; choose another --output")
     if settings.model != Settings.model:
         raise UsageError("--finetune starts from needle's tuned model, so it takes no --model")
-    if not importlib.util.find_spec("torch"):
+    if not importlib.util.find_spec("torch"):  # nor does any executable have it
         raise UsageError(
             "--finetune needs the tuning extra: run `uv run --extra tuning needle …` in a checkout"
         )

@@ -63,4 +63,3 @@ class Settings:
     tool_index: Path | None = None
     kernel: bool = True
     has_large_catalogue: bool = False
-    log_json: bool = False

@@ -53,8 +53,10 @@ STATUS = {
 class Refusal(Exception):
     """Ends one request with a `refuse` reply."""
 
-    def __init__(self, code: str, sentence: str, retry_after: int | None = None) -> None:
+    def __init__(
+        self, code: str, sentence: str, retry_after: int | None = None, param: str | None = None
+    ) -> None:
         super().__init__(sentence)
-        self.code = code
+        self.code, self.param = code, param
         self.status = STATUS[code]
         self.retry_after = retry_after

@@ -20,6 +20,11 @@ FILE = click.Path(path_type=Path, readable=False)
 SECONDS = click.FloatRange(0, 86_400, min_open=True)
 
 
+class Command(click.types.StringParamType):
+    name = "command"
+    envvar_list_splitter = "\n"  # a command has spaces of its own
+
+
 def _flag(name: str, text: str, variable: str = "", **details: Any) -> click.Option:
     variable = variable or "NEEDLE_" + name.removeprefix("--").replace("-", "_").upper()
     return click.Option([name], help=text, envvar=variable, show_default=True, **details)
@@ -32,6 +37,12 @@ FLAGS: list[click.Parameter] = [
     _flag("--eval", "Score a file of cases and list the misses.", type=FILE),
     _flag("--finetune", "Train on a file of cases and write a GGUF.", type=FILE),
     _flag("--tools", "The tools file.", type=FILE),
+    _flag(
+        "--mcp",
+        "Take tools from the MCP server that this command starts; may be repeated.",
+        multiple=True,
+        type=Command(),
+    ),
     _flag("--system", "A text file of facts or instructions.", type=FILE),
     _flag("--forced", 'Always choose a tool, never "none fits".', is_flag=True),
     _flag("--model", "tuned, stock, or the path of a GGUF.", default=Settings.model),
@@ -70,6 +81,12 @@ FLAGS: list[click.Parameter] = [
     _flag("--parent-pid", "Exit when this process ends.", type=click.IntRange(1, 2**31 - 1)),
     _flag("--log-file", "Append the log here instead of to stderr.", type=FILE),
     _flag("--log-text", "Log requests' text and their calls too.", is_flag=True),
+    _flag("--log-json", "Write the log as JSON lines.", is_flag=True),
+    _flag(
+        "--completion",
+        "Print the completion script for this shell.",
+        type=click.Choice(["bash", "zsh", "fish"]),
+    ),
     _flag("--output", "Where --finetune writes; by default, beside the cases.", type=FILE),
     _flag("--epochs", "Passes of --finetune over the cases.", type=click.IntRange(1, 100), default=3),
     _flag("--tool-index", "Where a large catalogue's index is kept; by default, in the cache.", type=FILE),

@@ -1,7 +1,7 @@
 """What crosses the pipe between server and worker: one JSON object a line.
 
     to the worker    start (setup) · job (id, job) · cancel (id) · ping
-    from the worker  device (name) · ready (name) · failed (exit_code, sentence) · pong
+    from the worker  device (name) · ready (name, engine) · failed (exit_code, sentence) · pong
                      outcome (id, outcome) · refusal (id, code, sentence) · notice (text, is_warning)
 
 Several jobs may be in flight. The worker answers pings between passes, on the thread that decodes, so
@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 LINE_BYTES = 134_217_728
+NEGATED_MESSAGE = "That asks for something not to be done, so nothing was. What would you like instead?"
 
 
 class Call(TypedDict):
@@ -59,6 +60,7 @@ class Job:
     choice: str = "auto"  # or "required", for a call in any case, or "none", for words
     only: str | None = None  # the one tool that may be called
     parallel: bool = True  # several calls may be made
+    may_drop_turns: bool = True  # the oldest, if the context is too small for them
 
 
 @dataclass

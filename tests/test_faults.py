@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from benchmarks import soak
-from benchmarks.launch import Server
+from benchmarks.launch import Server, free_port
 from needle import limits
 from tests.support import (
     LAGOS,
@@ -153,8 +153,7 @@ def test_a_gpu_that_fails_to_start_gives_way_to_the_cpu(faults):
 
 
 def test_the_port_is_closed_until_the_engine_is_ready(faults):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     faults.arm("prefill", "stop")
     with Server("--tools", WEATHER, "--port", port, env=faults.env) as server:
         wait_until(lambda: any(worker.status() == psutil.STATUS_STOPPED for worker in server.workers))

@@ -2,14 +2,13 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from benchmarks.launch import Server, send
+from benchmarks.launch import Server, free_port, send
 from needle import limits
 from needle.server.log import CappedFile
 from tests.support import (
@@ -86,8 +85,7 @@ def test_a_sidecar_exits_with_its_app():
 
 
 def test_an_unread_stderr_does_not_stop_replies():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with (
         Server("--tools", WEATHER, "--port", port, stderr=subprocess.PIPE) as server,
         server.process.stderr as stderr,

@@ -3,17 +3,15 @@
 import concurrent.futures
 import json
 import os
-import socket
 
-from benchmarks.launch import Server
+from benchmarks.launch import Server, free_port
 from needle.model.catalogue import RECIPES, Recipe
 from tests.support import LAGOS, LAGOS_CALLS, WEATHER, is_gone, run, wait_until
 
 
 def offline(**variables):
     """An environment whose Hub is a loopback port on which nothing listens."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{probe.getsockname()[1]}", **variables}
+    return os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", **variables}
 
 
 def test_interrupted_and_concurrent_first_runs_leave_one_good_model(tmp_path, tuned_model):

@@ -68,6 +68,7 @@ class Thread(Protocol):
 
 
 class Backend(Protocol):
+    name: str
     size: int  # of the context
     step_tokens: int
     pass_tokens: int

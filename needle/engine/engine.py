@@ -138,6 +138,7 @@ class Engine:
         if context.tools.characters > limits.CHARACTERS_PER_TOKEN * self._size:  # too much even to tokenise
             raise self._too_long(f"The tools take over {self._size:,}", "serve fewer")
         starts = [index for index, turn in enumerate(job.turns) if turn.results is None]
+        starts = starts if job.may_drop_turns else starts[:1]
         for start in starts:
             self._between_passes()
             prompt = self._notation.prompt(context, job.turns[start:])

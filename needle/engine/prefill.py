@@ -42,7 +42,7 @@ class PromptCache:
     depends slightly on a pass's size, so this way it is the same to the last bit whatever was cached.
     """
 
-    keeps_blocks = False
+    name, keeps_blocks = "llama.cpp", False
 
     def __init__(self, context: Context, store: Store | None = None) -> None:
         self.context, self._store = context, store

@@ -9,7 +9,7 @@ from needle.engine.checks import REASONS, Findings, check
 from needle.engine.decode import Generation
 from needle.engine.grounding import Evidence
 from needle.engine.notation import DATE_FACT, Answer, Context
-from needle.protocol import Turn
+from needle.protocol import NEGATED_MESSAGE, Turn
 from needle.tools import patterns
 
 SURE_ENOUGH = 0.8
@@ -64,7 +64,6 @@ def judge(
 
 
 def _negated(turn: Turn, findings: Findings) -> Verdict:
-    message = "That asks for something not to be done, so nothing was. What would you like instead?"
     names = [
         f"{call['name']}.{key}" if key else call["name"]
         for call in findings.calls
@@ -73,11 +72,11 @@ def _negated(turn: Turn, findings: Findings) -> Verdict:
     reply = {
         "reason": "negated",
         "suppressed_calls": findings.calls,
-        "message": message,
+        "message": NEGATED_MESSAGE,
         "reasoning": "the request forbids the action",
         "validation": {"ungrounded": [], "negation": True, "negated": names},
     }
-    return Verdict(dataclasses.replace(turn, withheld="negated", message=message), reply)
+    return Verdict(dataclasses.replace(turn, withheld="negated", message=NEGATED_MESSAGE), reply)
 
 
 def _withheld(turn: Turn, findings: Findings) -> Verdict:

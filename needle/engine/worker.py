@@ -97,7 +97,8 @@ def main(descriptor: int) -> None:
             model, backend = loading.load(setup, gpu, pipe.attend, native)
             engine = Engine(model, backend, setup, pipe.attend, notify)
             engine.warm_up()
-            pipe.send("ready", name=model.metadata("general.name") or Path(setup.model).stem)
+            name = model.metadata("general.name") or Path(setup.model).stem
+            pipe.send("ready", name=name, engine=backend.name)
             _serve(engine, pipe)
         except NeedleError as error:
             pipe.send("failed", exit_code=error.exit_code, sentence=str(error))

@@ -42,7 +42,7 @@ class Output:
 
 class PagedBackend:
     step_tokens, pass_tokens, pass_outputs = CHUNK_TOKENS, binding.MAX_TOKENS, binding.MAX_OUTPUTS
-    free_tokens, keeps_blocks = 4, True
+    name, free_tokens, keeps_blocks = "kernel", 4, True
 
     def __init__(self, kernel: Kernel, size: int, prefixes: Store | None, blocks: Store | None) -> None:
         self._kernel, self.size, self.prefixes, self.blocks = kernel, size, prefixes, blocks

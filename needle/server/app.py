@@ -1,115 +1,119 @@
 """The routes."""
 
 import asyncio
-import concurrent.futures
-from collections.abc import Callable
+import base64
+import functools
+import hashlib
+import re
 from importlib.metadata import version
-from typing import TypeVar
+from pathlib import Path
 
 from starlette.middleware.exceptions import ExceptionMiddleware
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from needle import limits
 from needle.errors import Refusal
-from needle.server import replies, requests
+from needle.server import exchange, metrics, openapi, replies, requests
 from needle.server.gate import Gate, refusal_response
 from needle.server.log import Log
+from needle.server.openai.routes import OpenAiRoutes
 from needle.server.service import Service
 
-INLINE_BYTES = 16_384
-Body = TypeVar("Body")
+PLAYGROUND = Path(__file__).with_name("playground.html")
 
 
 class Routes:
     def __init__(self, service: Service) -> None:
         self._service, self._settings = service, service.settings
-        self._parser = concurrent.futures.ThreadPoolExecutor(1)  # so that large bodies do not hold up others
+        self.bodies = exchange.BodyReader(service.settings.timeout)
+        self.meters = metrics.Metrics(service, openapi.ROUTES)
         self._version = version("needle-server")
 
     async def complete(self, request: Request) -> Response:
-        completion = await self._read(request, requests.read_completion)
+        completion = await self.bodies.read(request, requests.read_completion)
         work = asyncio.create_task(self._service.complete(completion, request.state.arrived))
-        disconnect = asyncio.ensure_future(request.receive())
-        try:
-            await asyncio.wait([work, disconnect], return_when=asyncio.FIRST_COMPLETED)
-            if not work.done():
-                raise ClientDisconnect
-        finally:
-            work.cancel()
-            disconnect.cancel()
+        await exchange.wait_while_connected(request, work)
         reply = replies.reply(request.state.id, work.result())
-        request.state.summary = {"outcome": replies.outcome(reply), **reply["timings"]}
-        if self._settings.log_text:
-            request.state.summary |= {"input": completion.input, "calls": reply["function_calls"]}
+        exchange.summarise(request, reply, completion.input, self._settings.log_text)
         return Response(replies.encode(reply), media_type="application/json")
 
     async def reset(self, request: Request) -> Response:
-        self._service.reset(await self._read(request, requests.read_reset))
+        self._service.reset(await self.bodies.read(request, requests.read_reset))
         return JSONResponse({})
 
     async def health(self, request: Request) -> Response:
-        supervisor = self._service.supervisor
-        healthy = await supervisor.is_healthy()
-        status = request.state.summary["outcome"] = "ok" if healthy else "unavailable"
-        worker = supervisor.worker
-        facts = {
-            "status": status,
-            "model": worker.model_name,
-            "device": worker.device,
-            "version": self._version,
-        }
-        if healthy:
-            return JSONResponse(facts)
-        refusal = Refusal("engine_unavailable", "The engine cannot complete a request at present.")
-        return JSONResponse(facts | replies.refusal(request.state.id, refusal), 503, {"Retry-After": "2"})
-
-    async def _read(self, request: Request, parse: Callable[[bytes], Body]) -> Body:
-        too_large = Refusal(
-            "input_too_long", f"The body is larger than the limit of {limits.BODY_BYTES:,} bytes."
-        )
-        if int(request.headers.get("content-length", 0)) > limits.BODY_BYTES:
-            raise too_large
-        seconds, body = min(limits.SEND_SECONDS, self._settings.timeout), bytearray()
-        refusal = Refusal("request_timeout", f"The body did not arrive within {seconds:g} s.")
+        supervisor, refusal = self._service.supervisor, {}
         try:
-            async with asyncio.timeout(seconds):
-                async for chunk in request.stream():
-                    body += chunk
-                    if len(body) > limits.BODY_BYTES:
-                        raise too_large
-                if len(body) <= INLINE_BYTES:
-                    return parse(bytes(body))
-                refusal = Refusal(
-                    "overloaded", "Too many large bodies are waiting to be read.", retry_after=1
-                )
-                return await asyncio.get_running_loop().run_in_executor(self._parser, parse, bytes(body))
-        except TimeoutError as error:
-            raise refusal from error
+            await supervisor.require_health()
+        except Refusal as cause:
+            refusal = replies.refusal(request.state.id, cause)
+        status = request.state.summary["outcome"] = "unavailable" if refusal else "ok"
+        worker = supervisor.worker
+        facts = {"status": status, "model": worker.model_name, "device": worker.device}
+        facts |= {"engine": worker.engine, "version": self._version}
+        return JSONResponse(facts | refusal, 503, {"Retry-After": "2"}) if refusal else JSONResponse(facts)
+
+    async def tools(self, request: Request) -> Response:
+        return Response(self._service.supervisor.tools, media_type="application/json")
+
+    async def check(self, request: Request) -> Response:
+        return JSONResponse(await self.bodies.read(request, requests.check_tools, is_quick=False))
+
+    async def metrics(self, request: Request) -> Response:
+        return Response(await self.meters.render(), media_type=metrics.CONTENT_TYPE)
+
+    async def openapi(self, request: Request) -> Response:
+        return JSONResponse(openapi.document(self._version, bool(self._settings.api_key)))
+
+    async def playground(self, request: Request) -> Response:
+        page, policy = _playground()
+        return HTMLResponse(page, headers={"Content-Security-Policy": policy})
+
+
+@functools.cache
+def _playground() -> tuple[str, str]:
+    """The page, and a policy under which only its own script and style can run."""
+    page = PLAYGROUND.read_text(encoding="utf-8")
+    policy = ["default-src 'none'", "connect-src 'self'", "img-src data:", "frame-ancestors 'none'"]
+    for tag, code in re.findall(r"(?s)<(script|style)>(.*?)</\1>", page):
+        policy.append(
+            f"{tag}-src 'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
+        )
+    return page, "; ".join(policy)
 
 
 async def _not_found(scope: Scope, receive: Receive, send: Send) -> None:
-    raise Refusal("not_found", "No such route. There are POST /complete, POST /reset and GET /health.")
+    raise Refusal(
+        "not_found", "No such route. POST /complete takes requests; GET /openapi.json lists the rest."
+    )
 
 
 async def _wrong_method(request: Request, error: Exception) -> Response:
     allowed = getattr(error, "headers", {})["Allow"]
     request.state.summary = {"outcome": "method_not_allowed"}
-    response = refusal_response(
-        request.state.id, Refusal("method_not_allowed", f"This route takes {allowed}.")
-    )
+    refusal = Refusal("method_not_allowed", f"This route takes {allowed}.")
+    response = refusal_response(request.state.id, refusal, request.scope["path"])
     response.headers["Allow"] = allowed
     return response
 
 
 def create_app(service: Service, log: Log) -> ASGIApp:
     routes = Routes(service)
+    openai = OpenAiRoutes(service, routes.bodies, log)
     table = [
         Route("/complete", routes.complete, methods=["POST"]),
+        Route("/v1/chat/completions", openai.chat, methods=["POST"]),
         Route("/reset", routes.reset, methods=["POST"]),
-        Route("/health", routes.health, methods=["GET"]),
+        Route("/check", routes.check, methods=["POST"]),
+        Route("/health", routes.health),
+        Route("/tools", routes.tools),
+        Route("/metrics", routes.metrics),
+        Route("/openapi.json", routes.openapi),
+        Route("/v1/models", openai.models),
+        Route("/v1/models/{name:path}", openai.models),
+        Route("/", routes.playground),
     ]
     handled = ExceptionMiddleware(
         Router(table, redirect_slashes=False, default=_not_found), {405: _wrong_method}
@@ -119,4 +123,4 @@ def create_app(service: Service, log: Log) -> ASGIApp:
         # A route raises its 405, for our handler to answer, only when the scope names an application.
         await handled({**scope, "app": handled}, receive, send)
 
-    return Gate(app, service.settings, log)
+    return Gate(app, service.settings, log, routes.meters.record)

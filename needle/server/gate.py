@@ -3,17 +3,18 @@
 import asyncio
 import contextlib
 import time
-import traceback
+from collections.abc import Callable
 
 from starlette.datastructures import MutableHeaders
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from needle.config import Settings
 from needle.errors import Refusal
-from needle.server import guards, replies
+from needle.server import exchange, guards, replies
 from needle.server.log import Log
+from needle.server.openai import response as openai
 
 PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST",
@@ -24,13 +25,17 @@ PREFLIGHT = {
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, settings: Settings, log: Log) -> None:
-        self._app, self._settings, self._log = app, settings, log
+    def __init__(
+        self, app: ASGIApp, settings: Settings, log: Log, record: Callable[..., None] = lambda *_: None
+    ) -> None:
+        """`record` is given each request's path, status, summary and seconds."""
+        self._app, self._settings, self._log, self._record = app, settings, log, record
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         state = request.state
         state.id, state.arrived, state.summary = replies.new_id(), time.monotonic(), {"outcome": "ok"}
+        state.cleanup = contextlib.ExitStack()
         self._log.event("request", id=state.id, method=request.method, path=scope["path"][:200])
         status, body_is_read = None, False
 
@@ -53,28 +58,29 @@ class Gate:
                 if not body_is_read and refusal.code != "request_timeout" and "expect" not in request.headers:
                     await _discard_body(receive)
                 state.summary = {"outcome": refusal.code}
-                await refusal_response(state.id, refusal)(scope, receive, send_with_headers)
+                await refusal_response(state.id, refusal, scope["path"])(scope, receive, send_with_headers)
         finally:
-            elapsed = round(1000 * (time.monotonic() - state.arrived), 1)
-            self._log.event("reply", id=state.id, status=status, **state.summary, total_ms=elapsed)
+            state.cleanup.close()
+            seconds = time.monotonic() - state.arrived
+            self._log.event(
+                "reply", id=state.id, status=status, **state.summary, total_ms=round(1000 * seconds, 1)
+            )
+            self._record(scope["path"], status, state.summary, seconds)
 
     async def _serve(self, request: Request, receive: Receive, send: Send) -> Refusal | None:
         try:
             guards.check_source(request, self._settings)
             if request.method == "OPTIONS" and "origin" in request.headers:
-                await Response(status_code=204, headers=PREFLIGHT)(request.scope, receive, send)
+                # OpenAI's clients send headers of their own.
+                asked = request.headers.get("access-control-request-headers")
+                allowed = PREFLIGHT["Access-Control-Allow-Headers"] + (f", {asked}" if asked else "")
+                headers = PREFLIGHT | {"Access-Control-Allow-Headers": allowed}
+                await Response(status_code=204, headers=headers)(request.scope, receive, send)
             else:
                 guards.check_key(request, self._settings)
                 await self._app(request.scope, receive, send)
-        except Refusal as refusal:
-            return refusal
-        except ClientDisconnect:
-            return Refusal("cancelled", "The client disconnected.")
         except Exception as error:
-            # The exception's own message may quote users' text, which is not to be logged.
-            where = "".join(traceback.format_tb(error.__traceback__)[-5:])
-            self._log.event("error", id=request.state.id, type=type(error).__name__, where=where)
-            return Refusal("internal", f"needle failed ({type(error).__name__}); its log has the details.")
+            return exchange.as_refusal(error, request, self._log)
         return None
 
     def _add_headers(self, request: Request, headers: MutableHeaders) -> None:
@@ -86,12 +92,17 @@ class Gate:
             headers["Vary"] = "Origin"
 
 
-def refusal_response(request_id: str, refusal: Refusal) -> Response:
+def refusal_response(request_id: str, refusal: Refusal, path: str = "") -> Response:
     headers = {"Retry-After": str(refusal.retry_after)} if refusal.retry_after else {}
     if refusal.code == "unauthorized":
-        headers["WWW-Authenticate"] = "Bearer"
+        headers["WWW-Authenticate"] = (
+            'Basic realm="needle"' if path == "/" else "Bearer"
+        )  # a browser then asks
     if refusal.code == "request_timeout":
         headers["Connection"] = "close"
+    if path.startswith("/v1/"):
+        status, body = openai.error(refusal)
+        return JSONResponse(body, status, headers)
     return Response(
         replies.encode(replies.refusal(request_id, refusal)), refusal.status, headers, "application/json"
     )

@@ -1,5 +1,7 @@
 """Who may use the server: a web page must not, and beyond loopback only with the key."""
 
+import base64
+import contextlib
 import hmac
 import ipaddress
 import re
@@ -34,6 +36,9 @@ def is_allowed(origin: str, settings: Settings) -> bool:
 def check_key(request: Request, settings: Settings) -> None:
     if settings.api_key and request.scope["path"] != "/health":
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        matches = hmac.compare_digest(key.strip().encode("latin-1"), settings.api_key.encode())
-        if scheme.lower() != "bearer" or not matches:
+        given = key.strip().encode("latin-1")
+        if scheme.lower() == "basic":  # how a browser sends it: as the password, under any name
+            with contextlib.suppress(ValueError):
+                scheme, given = "bearer", base64.b64decode(given).partition(b":")[2]
+        if scheme.lower() != "bearer" or not hmac.compare_digest(given, settings.api_key.encode()):
             raise Refusal("unauthorized", "Send the server's key as `Authorization: Bearer KEY`.")

@@ -20,8 +20,8 @@ FIELD_CHARACTERS = 2000
 class Outlet:
     """Hands lines to a thread that may block in peace."""
 
-    def __init__(self, write: Callable[[bytes], object]) -> None:
-        self._write = write
+    def __init__(self, write: Callable[[bytes], object], as_json: bool = False) -> None:
+        self._write, self._as_json = write, as_json
         self._lines: queue.SimpleQueue[str | threading.Event] = queue.SimpleQueue()
         self._lost = 0
         threading.Thread(target=self._drain, daemon=True).start()
@@ -44,7 +44,11 @@ class Outlet:
                 line.set()
                 continue
             lost = self._lost
-            gap = _format("log", {"lost_lines": lost - reported}) + "\n" if lost > reported else ""
+            gap = (
+                _format("log", {"lost_lines": lost - reported}, self._as_json) + "\n"
+                if lost > reported
+                else ""
+            )
             try:
                 self._write(f"{gap}{line}\n".encode(errors="backslashreplace"))
                 reported = lost
@@ -80,18 +84,18 @@ def _open_to_append(path: Path | str) -> int:
 class Log(logging.Handler):
     """Also a handler, so that what uvicorn and asyncio log takes the same way out."""
 
-    def __init__(self, events: bool) -> None:
+    def __init__(self, events: bool, as_json: bool = False) -> None:
         """Without `events`, stderr gets announcements only."""
         super().__init__(logging.ERROR)
-        self._stderr = Outlet(lambda data: os.write(2, data))
+        self._as_json, self._stderr = as_json, Outlet(lambda data: os.write(2, data), as_json)
         self._events = self._stderr if events else None
 
     def open_file(self, path: Path) -> None:
-        self._events = Outlet(CappedFile(path).write)
+        self._events = Outlet(CappedFile(path).write, self._as_json)
 
     def event(self, name: str, **fields: object) -> None:
         if self._events:
-            self._events.put(_format(name, fields))
+            self._events.put(_format(name, fields, self._as_json))
 
     def announce(self, line: str) -> None:
         """A line for whoever launched us, so it goes to stderr even when there is a log file."""
@@ -110,11 +114,19 @@ class Log(logging.Handler):
             outlet.flush(seconds)
 
 
-def _format(name: str, fields: dict[str, object]) -> str:
+def _format(name: str, fields: dict[str, object], as_json: bool) -> str:
     now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    if as_json:
+        kept = {key: _bounded(value) for key, value in fields.items() if value is not None}
+        return json.dumps({"time": now, "event": name} | kept)
     return " ".join(
         [now, name, *(f"{key}={_value(value)}" for key, value in fields.items() if value is not None)]
     )
+
+
+def _bounded(value: object) -> object:
+    text = value if isinstance(value, str) else json.dumps(value)
+    return value if len(text) <= FIELD_CHARACTERS else text[:FIELD_CHARACTERS]
 
 
 def _value(value: object) -> str:

@@ -1,4 +1,4 @@
-"""The bodies of POST /complete and POST /reset, checked."""
+"""The bodies of POST /complete, /reset and /check, checked."""
 
 import json
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from typing import Any
 from needle import limits, strictjson
 from needle.errors import InputError, Refusal
 from needle.tools.place import show
+from needle.tools.toolset import compile_tools
 
 FIELDS = ("input", "tools", "system", "session", "results", "max_tokens", "timeout")
 
@@ -24,7 +25,7 @@ class Completion:
 
 
 def read_completion(body: bytes) -> Completion:
-    fields = _read_object(body)
+    fields = read_object(body)
     text = _text(fields, "input") or ""
     if not text.strip() and "results" not in fields:
         raise _bad('"input" is missing or empty. Send {"input": "what is wanted"}.')
@@ -34,18 +35,27 @@ def read_completion(body: bytes) -> Completion:
         system=_text(fields, "system"),
         session=_session(fields),
         results=_as_json(fields, "results"),
-        max_tokens=_positive(fields, "max_tokens", int, "a whole number"),
-        timeout=_positive(fields, "timeout", int | float, "a number of seconds"),
+        max_tokens=positive(fields, "max_tokens", int, "a whole number"),
+        timeout=positive(fields, "timeout", int | float, "a number of seconds"),
         warnings=[f"unknown field {show(name)}, ignored" for name in fields if name not in FIELDS][:20],
     )
 
 
 def read_reset(body: bytes) -> str | None:
     """The session to forget."""
-    return _session(_read_object(body)) if body.strip() else None
+    return _session(read_object(body)) if body.strip() else None
 
 
-def _read_object(body: bytes) -> dict[str, Any]:
+def check_tools(body: bytes) -> dict[str, Any]:
+    """What `--check` would say of a tools document, but for the size of its grammar."""
+    try:
+        tools = compile_tools(strictjson.parse(strictjson.decode(body, "tools"), "tools"), "tools")
+    except InputError as error:
+        raise _bad(str(error)) from error
+    return {"tools": len(tools.tools), "warnings": tools.warnings[:20]}
+
+
+def read_object(body: bytes) -> dict[str, Any]:
     try:
         document = strictjson.parse(strictjson.decode(body, "body"), "body")
     except InputError as error:
@@ -73,7 +83,7 @@ def _session(fields: dict[str, Any]) -> str | None:
     return session
 
 
-def _positive(fields: dict[str, Any], name: str, kind: Any, noun: str) -> Any:
+def positive(fields: dict[str, Any], name: str, kind: Any, noun: str) -> Any:
     value = fields.get(name)
     if value is not None and (isinstance(value, bool) or not isinstance(value, kind) or value <= 0):
         raise _bad(f'"{name}" must be {noun} above zero, not {show(value)}.')

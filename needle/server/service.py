@@ -10,7 +10,7 @@ import orjson
 from needle import limits
 from needle.config import Settings
 from needle.errors import Refusal
-from needle.protocol import Job, Turn
+from needle.protocol import Job, Outcome, Turn
 from needle.server.admission import Queue
 from needle.server.log import Log
 from needle.server.replies import Reply
@@ -22,23 +22,42 @@ from needle.server.supervisor import Supervisor
 class Service:
     def __init__(self, settings: Settings, supervisor: Supervisor, supervising: asyncio.Task[None]) -> None:
         self.settings, self.supervisor, self.supervising = settings, supervisor, supervising
-        self._queue = Queue(supervisor)
+        self.queue = Queue(supervisor)
         self._sessions = Sessions()
         self._latest = Conversation()  # the latest exchange without a session, for its tool results
 
     async def complete(self, request: Completion, arrived: float) -> Reply:
-        seconds = min(request.timeout or self.settings.timeout, self.settings.timeout)
-        deadline = arrived + seconds
-        self._refuse_if_too_long(request)
+        self._refuse_if_too_long(f"{request.input} {request.results or ''} {request.system or ''}")
+        async with self._in_time(arrived, request.timeout) as deadline:
+            if request.session is None and not self.settings.stateful:
+                return await self._complete_alone(request, arrived, deadline)
+            async with self._sessions.open(request.session) as conversation:
+                return await self._continue(conversation, request, arrived, deadline)
+
+    async def answer(self, job: Job, arrived: float) -> Reply:
+        """For a client that keeps the conversation itself."""
+        said = (f"{turn.input} {turn.results or ''} {turn.message or ''}" for turn in job.turns)
+        self._refuse_if_too_long(" ".join([job.system or "", *said]))
+        async with self._in_time(arrived, None) as deadline:
+            return (await self._run(job, arrived, deadline)).reply
+
+    @contextlib.asynccontextmanager
+    async def _in_time(self, arrived: float, timeout: float | None) -> AsyncIterator[float]:
+        seconds = min(timeout or self.settings.timeout, self.settings.timeout)
         try:
-            with self._queue.place():
-                async with asyncio.timeout(deadline - time.monotonic()):
-                    if request.session is None and not self.settings.stateful:
-                        return await self._complete_alone(request, arrived, deadline)
-                    async with self._sessions.open(request.session) as conversation:
-                        return await self._continue(conversation, request, arrived, deadline)
+            with self.queue.place():
+                async with asyncio.timeout(arrived + seconds - time.monotonic()):
+                    yield arrived + seconds
         except TimeoutError as error:
             raise Refusal("timeout", f"No answer within the deadline of {seconds:g} s.") from error
+
+    async def _run(self, job: Job, arrived: float, deadline: float) -> Outcome:
+        job.max_tokens = min(job.max_tokens, self.settings.max_tokens)
+        outcome, started = await self.queue.run(job, deadline)
+        outcome.reply["timings"] = {"queue_ms": round(1000 * (started - arrived), 1)} | outcome.reply[
+            "timings"
+        ]
+        return outcome
 
     def reset(self, session: str | None) -> None:
         self._sessions.forget(session)
@@ -61,23 +80,22 @@ class Service:
         self, conversation: Conversation, request: Completion, arrived: float, deadline: float
     ) -> Reply:
         earlier = conversation.turns
-        max_tokens = min(request.max_tokens or self.settings.max_tokens, self.settings.max_tokens)
+        max_tokens = request.max_tokens or self.settings.max_tokens
         job = Job([*earlier, _as_turn(request, conversation)], max_tokens, request.tools, request.system)
-        outcome, started = await self._queue.run(job, deadline)
+        outcome = await self._run(job, arrived, deadline)
         reply, dropped = outcome.reply, 0
         if reply.get("success", True):
             dropped = outcome.dropped_turns + conversation.remember(
                 [*earlier[outcome.dropped_turns :], outcome.turn]
             )
         return reply | {
-            "timings": {"queue_ms": round(1000 * (started - arrived), 1)} | reply["timings"],
             "session": {"new": not earlier, "dropped_turns": dropped},
             "warnings": request.warnings + reply["warnings"],
         }
 
-    def _refuse_if_too_long(self, request: Completion) -> None:
+    def _refuse_if_too_long(self, text: str) -> None:
         """Spares a hopeless request the queue. The worker, which can count tokens, refuses the rest."""
-        text, size = f"{request.input} {request.results or ''} {request.system or ''}", self.settings.context
+        size = self.settings.context
         if len(text) > size * limits.CHARACTERS_PER_TOKEN or len(text.split()) > size:
             sentence = f"The request cannot fit a context of {size:,} tokens; shorten it or raise --context."
             raise Refusal("input_too_long", sentence)

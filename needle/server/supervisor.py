@@ -19,11 +19,11 @@ STEADY_SECONDS = 60
 
 class Supervisor:
     def __init__(self, settings: Settings, tools: str | None, log: Log) -> None:
-        self._settings, self._tools, self._log = settings, tools, log
+        self._settings, self.tools, self._log = settings, tools, log
         self._device = settings.device
         self._worker: WorkerProcess | None = None  # the latest that became ready
         self._changed = asyncio.Event()
-        self._failures = 0
+        self._failures = self.workers_lost = 0
         self._may_rebuild = settings.model in RECIPES and not bundle.find(settings.model)
         self._closed = False
 
@@ -56,7 +56,7 @@ class Supervisor:
             self._device,
             settings.context,
             settings.threads,
-            self._tools,
+            self.tools,
             settings.system,
             settings.forced,
             bundle.model_offset(path),
@@ -76,6 +76,7 @@ class Supervisor:
                 await asyncio.shield(worker.ended)
                 if time.monotonic() - ready_at > STEADY_SECONDS:
                     self.note_success()
+            self.workers_lost += 1
             self._log.event("worker", pid=worker.pid, state="lost", cause=worker.ended.result())
         finally:
             await worker.stop()
@@ -132,3 +133,9 @@ class Supervisor:
 
     async def is_healthy(self) -> bool:
         return not self._closed and await self.worker.responds()
+
+    async def require_health(self) -> None:
+        if not await self.is_healthy():
+            raise Refusal(
+                "engine_unavailable", "The engine cannot complete a request at present.", retry_after=2
+            )

@@ -39,7 +39,7 @@ class WorkerProcess:
         self.ended: asyncio.Future[str] = self._loop.create_future()  # with the cause
         self.failure: NeedleError | None = None  # what the worker itself reported
         self.device: str | None = None
-        self.model_name = ""
+        self.model_name = self.engine = ""
 
     async def spawn(self, setup: Setup) -> bool:
         """False if the system would not start a process; the worker has then ended already."""
@@ -169,8 +169,8 @@ class WorkerProcess:
                 self._pong.set_result(None)
             case {"kind": "device", "name": str(name)}:
                 self.device = name
-            case {"kind": "ready", "name": str(name)}:
-                self.model_name = name
+            case {"kind": "ready", "name": str(name), "engine": str(engine)}:
+                self.model_name, self.engine = name, engine
                 self._ready.set_result(None)
             case {"kind": "notice", "text": str(text), "is_warning": True}:
                 self._log.warn(f"{text}")

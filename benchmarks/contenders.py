@@ -1,0 +1,118 @@
+"""The servers that are compared, behind one interface."""
+
+import contextlib
+import json
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import psutil
+
+from benchmarks.launch import Server, free_port, megabytes, send
+from needle import config
+
+CONTEXT, MAX_TOKENS = 4096, 256
+
+
+@dataclass(frozen=True)
+class Answer:
+    calls: list[Any] | None  # None if there was no usable reply
+    seconds: float
+    reply: dict[str, Any] = field(default_factory=dict)  # needle's alone
+
+
+class Contender(Protocol):
+    pid: int
+
+    def ask(self, text: str) -> Answer: ...
+
+
+def memory(contender: Contender) -> float:
+    process = psutil.Process(contender.pid)
+    return sum(map(megabytes, [process, *process.children(recursive=True)]))
+
+
+class Needle:
+    def __init__(self, server: Server) -> None:
+        self.server, self.pid = server, server.process.pid
+
+    def ask(self, text: str) -> Answer:
+        started = time.perf_counter()
+        reply = self.server.complete(text)
+        return Answer(
+            reply["function_calls"] if reply["success"] else None, time.perf_counter() - started, reply
+        )
+
+
+@contextlib.contextmanager
+def needle(tools: list[Any], *flags: object, program: list[str] | None = None) -> Iterator[Needle]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "tools.json")
+        path.write_text(json.dumps(tools), encoding="utf-8")
+        with Server(
+            "--tools", path, "--context", CONTEXT, "--max", MAX_TOKENS, *flags, program=program
+        ) as server:
+            yield Needle(server.ready())
+
+
+class Peer:
+    def __init__(self, pid: int, port: int, tools: list[Any]) -> None:
+        self.pid, self._port = pid, port
+        self._fixed = {
+            "tools": [{"type": "function", "function": tool} for tool in tools],
+            "parallel_tool_calls": True,
+            "temperature": 0,
+            "max_tokens": MAX_TOKENS,
+            "cache_prompt": True,
+        }
+
+    def ask(self, text: str) -> Answer:
+        started, body = time.perf_counter(), {"messages": [{"role": "user", "content": text}], **self._fixed}
+        response = send(self._port, "/v1/chat/completions", body)
+        seconds, calls = time.perf_counter() - started, None
+        with contextlib.suppress(KeyError, ValueError):
+            functions = [
+                call["function"] for call in response.body["choices"][0]["message"].get("tool_calls", [])
+            ]
+            calls = [{"name": f["name"], "arguments": json.loads(f["arguments"])} for f in functions]
+        return Answer(calls, seconds)
+
+    def is_up(self) -> bool:
+        try:
+            return send(self._port, "/health").status == 200
+        except OSError:
+            return False
+
+
+@contextlib.contextmanager
+def peer(tools: list[Any], program: Path, weights: Path, slots: int = 1) -> Iterator[Peer]:
+    port = free_port()
+    flags = [
+        "--jinja",
+        "-m",
+        weights,
+        "-c",
+        CONTEXT * slots,
+        "-np",
+        slots,
+        "-t",
+        config.usable_cores(),
+        "--port",
+        port,
+    ]
+    with subprocess.Popen(
+        [program, *map(str, flags)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        try:
+            server = Peer(process.pid, port, tools)
+            while not server.is_up():
+                if process.poll() is not None:
+                    raise SystemExit("llama-server did not start")
+                time.sleep(0.01)
+            yield server
+        finally:
+            process.terminate()

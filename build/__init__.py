@@ -1,0 +1,1 @@
+"""Builds the executables: `scripts/build`. See docs/executables.md."""

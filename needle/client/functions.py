@@ -1,0 +1,57 @@
+"""Tools from annotated functions."""
+
+import inspect
+import re
+import typing
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import pydantic
+import pydantic_core
+
+ARGUMENT_NOTE = re.compile(r"(?m)^\s+(\w+)(?: \(.*?\))?: +(.+)$|^:param (?:\S+ )?(\w+): +(.+)$")
+
+
+class Function:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self.name = function, function.__name__
+        if inspect.iscoroutinefunction(function):
+            raise TypeError(f"{self.name} is async; give a plain function")
+        text = inspect.getdoc(function) or ""
+        notes = {found[1] or found[3]: found[2] or found[4] for found in ARGUMENT_NOTE.finditer(text)}
+        hints = typing.get_type_hints(function, include_extras=True)
+        fields: dict[str, Any] = {}
+        for name, parameter in inspect.signature(function).parameters.items():
+            if name not in hints or parameter.kind not in (
+                parameter.POSITIONAL_OR_KEYWORD,
+                parameter.KEYWORD_ONLY,
+            ):
+                raise TypeError(
+                    f"{self.name}: the parameter {name} needs a type annotation, and must take a keyword"
+                )
+            extras = typing.get_args(hints[name])[1:] if typing.get_origin(hints[name]) is Annotated else ()
+            note = next((extra for extra in extras if isinstance(extra, str)), notes.get(name))
+            described = pydantic.Field(alias=name, description=note) if note else pydantic.Field(alias=name)
+            default = ... if parameter.default is parameter.empty else parameter.default
+            fields[f"argument_{name}"] = (
+                Annotated[hints[name], described],
+                default,
+            )  # clear of pydantic's own names
+        self._model = pydantic.create_model(self.name, **fields)
+        description = " ".join(re.split(r"\n\s*\n|\n(?=Args:|:param)", text)[0].split())
+        self.tool = {
+            "name": self.name,
+            "description": description,
+            "parameters": self._model.model_json_schema(),
+        }
+
+    def call(self, arguments: dict[str, Any]) -> Any:
+        """Gives the function its own types, such as dates and enums, and returns its result as JSON."""
+        values = self._model.model_validate(arguments)
+        given = {field.removeprefix("argument_"): getattr(values, field) for field in values.model_fields_set}
+        return pydantic_core.to_jsonable_python(self._function(**given), fallback=str)
+
+
+def tool(function: Callable[..., Any]) -> dict[str, Any]:
+    """The function as an entry of a tools file."""
+    return Function(function).tool

@@ -1,0 +1,1 @@
+"""OpenAI's chat completions, on the same engine as /complete."""
