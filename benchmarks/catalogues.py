@@ -66,9 +66,10 @@ def _report(questions: list[suites.Question], answers: dict[int, list[Answer]], 
                 click.echo(f"{size}: {question.input!r} wanted {wanted}, got {chosen}")
         seconds = [answer.seconds for answer in given]
         median, usual = statistics.median(seconds), statistics.median(answer.seconds for answer in answers[5])
+        p95 = statistics.quantiles(seconds, n=20)[-1]
         rows.append(
             f"| {size:,} | {sum(first)}/{len(first)}, {statistics.mean(first):.1%} | {sum(both)}/{len(both)} "
-            f"| {median * 1000:.0f} ms, {median / usual:.1f}× | {statistics.quantiles(seconds, n=20)[-1] * 1000:,.0f} ms |"
+            f"| {median * 1000:.0f} ms, {median / usual:.1f}× | {p95 * 1000:,.0f} ms |"
         )
     click.echo("\n".join(rows))
 

@@ -138,23 +138,20 @@ def _is_right(question: suites.Question, answer: Answer) -> bool:
 
 def _report(figures: dict[str, Figures]) -> None:
     theirs = figures[PEER]
-    click.echo(
-        "| server, weights | median | p95 | right | first answer | peak memory | eight clients | right |"
-    )
+    click.echo("| server | median | p95 | right | first answer | peak memory | eight clients | right |")
     click.echo("|---|---|---|---|---|---|---|---|")
     for name, ours in figures.items():
         p95 = statistics.quantiles([answer.seconds for answer in ours.answers], n=20)[-1]
         launch, peer_launch = (statistics.median(each.launches) for each in (ours, theirs))
         click.echo(
-            f"| {name} | {ours.median * 1000:,.0f} ms, {theirs.median / ours.median:.1f}× | {p95 * 1000:,.0f} ms "
+            f"| {name} | {ours.median * 1000:,.0f} ms, {theirs.median / ours.median:.1f}× "
+            f"| {p95 * 1000:,.0f} ms "
             f"| {sum(ours.right)}/{len(ours.right)} | {launch:.2f} s, {peer_launch / launch:.1f}× "
             f"| {ours.peak:,.0f} MiB, {ours.peak / theirs.peak:.0%} "
             f"| {ours.throughput:.1f}/s, {ours.throughput / theirs.throughput:.1f}× "
             f"| {sum(ours.crowded_right)}/{len(ours.crowded_right)} |"
         )
-    click.echo(
-        "\n| server, weights | outside passes | passes | tokens | a batched token | floor | median to floor |"
-    )
+    click.echo("\n| server | outside passes | passes | tokens | a batched token | floor | median to floor |")
     click.echo("|---|---|---|---|---|---|---|")
     for name, ours in figures.items():
         if name != PEER:
@@ -166,9 +163,11 @@ def _report(figures: dict[str, Figures]) -> None:
                 t["prompt_tokens"] - t["cached_tokens"] + t["new_tokens"] for t in timings
             )
             cost = statistics.median(ours.token_seconds)
+            passes = statistics.median(t["passes"] for t in timings)
             click.echo(
-                f"| {name} | {1 - inside:.1%} | {statistics.median(t['passes'] for t in timings):g} | {tokens:g} "
-                f"| {cost * 1000:.1f} ms | {tokens * cost * 1000:.0f} ms | {ours.median / tokens / cost:.2f}× |"
+                f"| {name} | {1 - inside:.1%} | {passes:g} | {tokens:g} "
+                f"| {cost * 1000:.1f} ms | {tokens * cost * 1000:.0f} ms "
+                f"| {ours.median / tokens / cost:.2f}× |"
             )
 
 

@@ -1,6 +1,7 @@
 """Freezes needle and its Python into a folder."""
 
 import os
+import platform
 import shutil
 from pathlib import Path
 
@@ -55,37 +56,17 @@ def site_packages() -> Path:
 
 def _install(chain: toolchain.Toolchain) -> None:
     """The locked packages, with only the bindings of llama-cpp-python, since we build its libraries."""
-    uv, listed = require("uv"), WORK / "requirements.txt"
+    uv = require("uv")
     run(uv, "venv", "-q", "--clear", "--python", chain.prefix / "bin/python", ENVIRONMENT)
+    export = ["export", "-q", "--frozen", "--no-default-groups", "--group", "freeze", "--no-hashes"]
     left_out = ["--prune", "llama-cpp-python", "--no-emit-package", "numpy", "--no-emit-project"]
-    run(
-        uv,
-        "export",
-        "-q",
-        "--frozen",
-        "--no-default-groups",
-        "--group",
-        "freeze",
-        "--no-hashes",
-        *left_out,
-        "-o",
-        listed,
-    )
-    run(
-        uv,
-        "pip",
-        "install",
-        "-q",
-        "--python",
-        ENVIRONMENT,
-        "--no-deps",
-        "--refresh-package",
-        "needle-server",
-        "-r",
-        listed,
-        NUMPY,
-        ROOT,
-    )
+    run(uv, *export, *left_out, "-o", WORK / "locked.txt")
+    run(uv, *export, *left_out, "--no-emit-package", "llguidance", "-o", WORK / "portable.txt")
+    install = [uv, "pip", "install", "-q", "--python", ENVIRONMENT, "--no-deps"]
+    oldest = [] if IS_MAC else ["--python-platform", f"{platform.machine()}-manylinux2014"]
+    run(*install, *oldest, "-r", WORK / "portable.txt", NUMPY)
+    # llguidance has no wheel with the oldest tag; `glibc.relax` sees to that.
+    run(*install, "-r", WORK / "locked.txt", "--refresh-package", "needle-server", ROOT)
     bindings = site_packages() / "llama_cpp"
     bindings.mkdir()
     (bindings / "__init__.py").touch()

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import hypothesis
@@ -7,11 +8,11 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-from benchmarks.launch import Server  # noqa: E402
+from benchmarks.launch import EXECUTABLE, Server  # noqa: E402
 from needle import config  # noqa: E402
 from needle.model.cache import ensure  # noqa: E402
 from needle.model.catalogue import RECIPES  # noqa: E402
-from tests.support import ASSISTANT  # noqa: E402
+from tests.support import ASSISTANT, run  # noqa: E402
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -66,6 +67,12 @@ class Faults:
             "PYTHONPATH": str(Path(__file__).parent / "faults"),
             "FAULT_FILE": str(self._file),
         }
+        if EXECUTABLE:  # it ignores PYTHONPATH, so the hook goes into a private copy of its folder
+            self.env["NEEDLE_CACHE_DIR"] = str(folder)
+            run("--version", env=self.env)
+            shutil.copy(
+                Path(self.env["PYTHONPATH"], "sitecustomize.py"), next(folder.glob("runtime/*/_internal"))
+            )
 
     def arm(self, stage, fault, times=1):
         self._file.write_text(json.dumps({"stage": stage, "fault": fault, "times": times}))

@@ -1,6 +1,9 @@
 """What the tests share."""
 
 import json
+import os
+import platform
+import shutil
 import socket
 import subprocess
 import time
@@ -14,6 +17,7 @@ EXAMPLES = ROOT / "tools_examples"
 WEATHER, ASSISTANT = EXAMPLES / "weather.json", EXAMPLES / "assistant.json"
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the outside data in ../shared")
+needs_kernel = pytest.mark.skipif(platform.machine() != "x86_64", reason="the kernel is for x86-64")
 
 LAGOS = "what is the weather in Lagos"
 LAGOS_CALLS = [{"name": "get_weather", "arguments": {"city": "Lagos"}}]
@@ -23,6 +27,12 @@ REPLY_KEYS = {
     *("confidence", "prefill_tps", "decode_tps", "peak_ram_mb", "validation", "message", "request_id"),
     *("timings", "session", "warnings"),
 }
+
+
+def needs(*programs):
+    """CI installs every program, so there a missing one fails."""
+    is_missing = not all(map(shutil.which, programs)) and "CI" not in os.environ
+    return pytest.mark.skipif(is_missing, reason=f"needs {' and '.join(programs)}")
 
 
 def call(name, /, **arguments):
@@ -40,7 +50,7 @@ def example(name):
 
 
 def run(*flags, **options):
-    return subprocess.run([*NEEDLE, *map(str, flags)], capture_output=True, text=True, timeout=900, **options)
+    return subprocess.run([*NEEDLE, *map(str, flags)], capture_output=True, text=True, timeout=300, **options)
 
 
 def assert_refused(response, status, code):

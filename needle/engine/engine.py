@@ -61,8 +61,11 @@ class Engine:
     def warm_up(self) -> None:
         """Compiles the grammar, evaluates the tools and decodes a little, before any request can fail."""
         tools = None if self._tools else '[{"name": "start"}]'
+        job = Job([Turn("hello")], WARM_UP_TOKENS, tools)
+        if self._tools and self._shortlister.is_large(self._tools):
+            job.only = min(self._tools.tools.values(), key=lambda tool: tool.characters).name
         try:
-            self.answer(Job([Turn("hello")], WARM_UP_TOKENS, tools))
+            self.answer(job)
         except Refusal as refusal:
             raise (ModelError if refusal.code == "internal" else InputError)(str(refusal)) from refusal
 

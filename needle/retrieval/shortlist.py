@@ -9,6 +9,7 @@ from needle import limits
 from needle.engine.llama import Embedder
 from needle.errors import ModelError
 from needle.protocol import Setup, Turn
+from needle.retrieval import index_file
 from needle.tools.toolset import ToolSet
 
 if TYPE_CHECKING:  # these bring numpy, which a server with few tools does without
@@ -19,6 +20,7 @@ if TYPE_CHECKING:  # these bring numpy, which a server with few tools does witho
 NEAR, MOST_NEAR = 1.0, 5
 MOST = 8
 CONTEXT_SHARE = 0.6
+LEAST_CONTEXT = 256  # in less, hardly one tool fits beside a request, and it is kinder to say so at once
 
 
 class Shortlister:
@@ -34,11 +36,14 @@ class Shortlister:
         self._setup, self._measure, self._pause, self._warn = setup, measure, pause, warn
         self.is_large = functools.lru_cache(16)(self._is_large)
         self._ranker = functools.lru_cache(4)(self._rank_anew)
-        self._own, self._own_ranker = own, self._index_own(own) if own and self.is_large(own) else None
+        file = self._index_file()
+        self._own, self._own_ranker = own, self._index_own(own, file) if own and self.is_large(own) else None
 
     def _is_large(self, tools: ToolSet) -> bool:
         count = len(tools.tools)
-        return count > limits.TOOLS_IN_PROMPT or (count > 1 and self._measure(tools) > 1)
+        return count > limits.TOOLS_IN_PROMPT or (
+            count > 1 and self._measure(tools) > 1 and self._setup.context >= LEAST_CONTEXT
+        )
 
     def choose(self, catalogue: ToolSet, turns: list[Turn], confined_to: tuple[str, ...]) -> list[ToolSet]:
         """The tools to show, and perhaps a longer list for when none of those fits."""
@@ -85,15 +90,15 @@ class Shortlister:
 
         return Ranker(catalogue, self._index, self._pause, file)
 
-    def _index_own(self, own: ToolSet) -> "Ranker":
-        from needle.retrieval.vectors import is_ours
-
+    def _index_file(self) -> Path | None:
         setup = self._setup
-        file = Path(setup.cache_dir, "tool-index") if setup.cache_dir else None
-        if setup.tool_index and is_ours(Path(setup.tool_index)):
-            file = Path(setup.tool_index)
-        elif setup.tool_index:
+        if setup.tool_index and index_file.is_ours(Path(setup.tool_index)):
+            return Path(setup.tool_index)
+        if setup.tool_index:
             self._warn(f"--tool-index: {setup.tool_index} is not one of needle's indexes, and is left alone")
+        return Path(setup.cache_dir, "tool-index") if setup.cache_dir else None
+
+    def _index_own(self, own: ToolSet, file: Path | None) -> "Ranker":
         try:
             return self._rank_anew(own, file)
         except OSError as error:

@@ -89,7 +89,8 @@ class Queue:
         for ahead in self._tickets:
             free_at = max(free_at, min(max(free_at, ahead.started or now) + ahead.seconds, ahead.deadline))
         free_at = max(free_at, now)
-        if len(self._tickets) >= limits.BATCHED_REQUESTS and free_at + ticket.seconds > deadline:
+        starts_at = free_at if len(self._tickets) >= limits.BATCHED_REQUESTS else now
+        if self._tickets and starts_at + ticket.seconds > deadline:
             sentence = (
                 f"The requests ahead need about {free_at - now:.1f} s, so this one would miss its deadline."
             )

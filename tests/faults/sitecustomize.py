@@ -1,4 +1,4 @@
-"""Injects a fault into a real worker or server. Tests put this folder on PYTHONPATH.
+"""Injects a fault into a real worker or server. Tests put this file where Python finds it.
 
 The file that FAULT_FILE names holds {"stage", "fault", "times"}, and is read when a stage is reached.
 """
@@ -59,11 +59,11 @@ def before(owner, name, stage):
 
 
 if "--internal-worker" in sys.orig_argv:
-    from needle.engine import decode, llama, prefill
+    from needle.engine import decode, llama
 
     before(llama, "find_device", "device")
     before(llama.Model, "__init__", "load")
-    before(prefill.PromptCache, "evaluate", "prefill")
+    before(decode.Decoder, "work", "prefill")
     before(decode.Decoder, "_evaluate", "decode")
     before(llama.Model, "close", "shutdown")
 elif "--serve" in sys.orig_argv:

@@ -1,0 +1,38 @@
+"""The file at `--tool-index`: a first line that says whose it is, a checksum, and the records."""
+
+import os
+import tempfile
+import zlib
+from pathlib import Path
+
+MAGIC = b"needle tool index\n"
+
+
+def is_ours(file: Path) -> bool:
+    """Whether `file` is absent or one of our indexes, and so may be written."""
+    if not os.path.isfile(file):
+        return not os.path.lexists(file)
+    try:
+        with file.open("rb") as content:
+            return content.read(len(MAGIC)) == MAGIC
+    except OSError:
+        return False
+
+
+def read(file: Path) -> bytes:
+    """A damaged file counts as an empty one."""
+    try:
+        content = file.read_bytes().removeprefix(MAGIC)
+    except OSError:
+        return b""
+    return content[4:] if content[:4] == zlib.crc32(content[4:]).to_bytes(4) else b""
+
+
+def write(file: Path, records: bytes) -> None:
+    target = Path(os.path.realpath(file))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+        partial = Path(folder, "index")
+        partial.write_bytes(MAGIC + zlib.crc32(records).to_bytes(4) + records)
+        if is_ours(target):
+            partial.replace(target)

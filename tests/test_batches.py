@@ -1,0 +1,88 @@
+"""Requests side by side, and evaluated tools kept between requests and launches, on both engines."""
+
+import concurrent.futures
+import os
+
+import pytest
+
+from benchmarks.launch import Server
+from needle.engine.store import Store
+from tests.support import ASSISTANT, LAGOS, LAGOS_CALLS, SLOW, assert_refused, call, example, keep_busy
+
+CITIES = [
+    "Lagos",
+    "Oslo",
+    "Lima",
+    "Hanoi",
+    "Accra",
+    "Quito",
+    "Perth",
+    "Turin",
+    "Osaka",
+    "Cairo",
+    "Dakar",
+    "Porto",
+]
+ENGINES = pytest.mark.parametrize("flags", [[], ["--no-kernel"]], ids=["default", "llama.cpp"])
+
+
+@ENGINES
+def test_concurrent_requests_share_passes_and_keep_their_own_answers_and_deadlines(flags):
+    with Server("--tools", ASSISTANT, *flags) as server, concurrent.futures.ThreadPoolExecutor(16) as pool:
+        workers = server.ready().workers
+        doomed = pool.submit(server.send, "/complete", {"input": SLOW[:2000], "timeout": 0.2})
+        other_tools = pool.submit(server.complete, LAGOS, tools=example("weather"))
+        replies = list(pool.map(lambda city: server.complete(f"what is the weather in {city}"), CITIES))
+        assert [reply["function_calls"] for reply in replies] == [
+            [call("get_weather", city=city)] for city in CITIES
+        ]
+        assert other_tools.result()["function_calls"] == LAGOS_CALLS
+        assert_refused(doomed.result(), 504, "timeout")
+        assert server.workers == workers
+        with keep_busy(server):  # it outlasts this deadline many times over, and holds nothing up
+            assert server.complete(LAGOS, timeout=8)["function_calls"] == LAGOS_CALLS
+
+
+@ENGINES
+def test_the_tools_are_evaluated_once_and_a_damaged_file_is_rebuilt(flags, tmp_path, tuned_model):
+    def launch():
+        with Server("--tools", ASSISTANT, "--model", tuned_model, "--cache-dir", tmp_path, *flags) as server:
+            reply = server.ready().complete(LAGOS)
+        files = {path: path.stat().st_ino for path in (tmp_path / "prefixes").iterdir()}
+        return (reply["function_calls"], reply["confidence"]), files
+
+    answer, files = launch()
+    assert (answer[0], len(files) > 0) == (LAGOS_CALLS, True)
+    for path in files:  # a link keeps the file's number from being used again
+        os.link(path, tmp_path / path.name)
+    assert launch() == (answer, files)
+    for path in files:
+        with path.open("r+b") as file:
+            file.seek(path.stat().st_size // 2)
+            file.write(b"\x7f" * 4096)
+    again, rebuilt = launch()
+    assert (again, rebuilt.keys()) == (answer, files.keys())
+    assert all(rebuilt[path] != files[path] for path in files)
+
+
+def test_several_tool_sets_stay_warm(server):
+    sets = [example(name) for name in ("calendar", "orders", "thermostat")]
+    for tools in sets:
+        server.complete("hello", tools=tools)
+    for tools in sets:
+        timings = server.complete("hi there", tools=tools)["timings"]
+        assert timings["prompt_tokens"] - timings["cached_tokens"] == 3
+
+
+def test_the_store_is_bounded_and_keyed_by_its_maker(tmp_path):
+    store = Store(tmp_path / "store", "one build", 3100)
+    for number, key in enumerate([b"a", b"b", b"c"]):
+        assert store.put(key, [memoryview(key * 1000)])
+        os.utime(store._path(key), (number, number))
+    assert store.get(b"a") == b"a" * 1000  # which makes it the newest
+    store.put(b"d", [memoryview(b"d" * 1000)])
+    assert [key in store for key in (b"a", b"b", b"c", b"d")] == [True, False, True, True]
+    assert not store.put(b"e", [memoryview(b"e" * 4000)])
+    assert Store(tmp_path / "store", "another build", 3100).get(b"a") is None
+    (tmp_path / "file").touch()
+    assert not Store(tmp_path / "file", "", 3100).put(b"a", [memoryview(b"a")])

@@ -1,0 +1,110 @@
+"""Catalogues too large for the prompt."""
+
+import json
+import os
+
+import pytest
+
+from benchmarks import suites
+from benchmarks.launch import EXECUTABLE, Server, free_port
+from tests.support import LAGOS, LAGOS_CALLS, SHARED, call, example, needs_kernel, needs_shared, run, tool
+
+ZOO = [
+    tool(f"{verb}_{animal}", f"{verb.title()} the zoo's {animal}.")
+    for verb in ("feed", "weigh", "photograph")
+    for animal in ("lion", "zebra", "otter", "camel", "tapir", "heron", "gecko", "bison")
+]
+SMALL = ZOO + example("assistant")
+
+
+def write(folder, tools):
+    (folder / "tools.json").write_text(json.dumps(tools))
+    return folder / "tools.json"
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory, tuned_model):
+    """Several times larger than its context."""
+    tools = {entry["name"]: entry for question in suites.held_out("dev") for entry in question.tools}
+    unlike = [
+        entry
+        for name, entry in tools.items()
+        if "light" not in name.lower() and "weather" not in name.lower()
+    ]
+    path = write(
+        tmp_path_factory.mktemp("large"), list({entry["name"]: entry for entry in unlike + SMALL}.values())
+    )
+    with Server("--tools", path, "--context", 1024) as server:
+        yield server.ready()
+
+
+def test_a_catalogue_larger_than_the_context(large):
+    assert large.complete(LAGOS)["function_calls"] == LAGOS_CALLS
+    assert large.complete("is it raining in Oslo?")["function_calls"] == [call("get_weather", city="Oslo")]
+    assert large.complete("thanks, that was all")["function_calls"] == []
+
+
+def test_a_request_for_two_things_finds_both(large):
+    reply = large.complete("feed the otter and tell me the weather in Lagos")
+    assert reply["function_calls"] == [call("feed_otter"), *LAGOS_CALLS]
+
+
+def test_follow_ups_and_results_keep_their_tool(large):
+    large.complete(LAGOS, session="s")
+    assert "31" in large.send("/complete", {"results": {"celsius": 31}, "session": "s"}).body["message"]
+    assert large.complete("and in Paris?", session="s")["function_calls"] == [
+        call("get_weather", city="Paris")
+    ]
+
+
+def test_a_requests_own_catalogue_with_a_trigger(server):
+    tools = [*SMALL, tool("sound_alarm", "Start it.") | {"triggers": ["mayday"]}]
+    assert server.complete("weigh the camel", tools=tools)["function_calls"] == [call("weigh_camel")]
+    assert server.complete("the camel is out, mayday", tools=tools)["function_calls"] == [call("sound_alarm")]
+
+
+def test_another_model_gets_a_shortlist_too(stock_server):
+    reply = stock_server.complete(LAGOS, tools=SMALL)
+    assert (reply["function_calls"], reply["timings"]["prompt_tokens"] < 1000) == (LAGOS_CALLS, True)
+
+
+@needs_shared
+def test_a_real_catalogue(server):
+    tools = json.loads((SHARED / "real_tools/github-github-mcp-server.json").read_bytes())
+    reply = server.complete("list the branches of the repo web owned by acme", tools=tools)
+    assert reply["function_calls"] == [call("list_branches", owner="acme", repo="web")]
+
+
+@needs_kernel
+def test_each_tool_is_evaluated_in_spare_time(tmp_path):
+    with Server("--tools", write(tmp_path, SMALL)) as server:
+        server.ready().wait_for(f"{len(SMALL)} of {len(SMALL)} tools are evaluated and on disk")
+        reply = server.complete("save a note: buy hay")
+    assert reply["function_calls"] == [call("save_note", text="buy hay")]
+    assert reply["timings"]["cached_tokens"] > 20  # the opening, and the tool
+
+
+def test_the_index_is_reused_rebuilt_and_never_written_over_another_file(tmp_path):
+    index, tools = tmp_path / "index", write(tmp_path, SMALL)
+
+    def launch():
+        result = run("--tools", tools, "--tool-index", index, "--prompt", "weigh the tapir")
+        assert json.loads(result.stdout)["function_calls"] == [call("weigh_tapir")]
+        return result.stderr
+
+    launch()
+    whole, written = index.read_bytes(), index.stat().st_mtime_ns
+    assert (launch(), index.stat().st_mtime_ns) == ("", written)
+    os.truncate(index, len(whole) // 2)
+    assert (launch(), index.read_bytes()) == ("", whole)
+    index.write_text("my notes")
+    assert ("left alone" in launch(), index.read_text()) == (True, "my notes")
+
+
+@pytest.mark.skipif(bool(EXECUTABLE), reason="an executable carries the embedding model")
+def test_words_alone_serve_where_the_embedding_model_cannot_be_had(tmp_path, tuned_model):
+    hub = {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    flags = ["--tools", write(tmp_path, SMALL), "--model", tuned_model, "--cache-dir", tmp_path]
+    result = run(*flags, "--prompt", "weigh the tapir", env=os.environ | hub)
+    assert json.loads(result.stdout)["function_calls"] == [call("weigh_tapir")]
+    assert "by their words alone" in result.stderr
