@@ -7,11 +7,13 @@ from pathlib import Path
 
 from benchmarks.downloads import llama_source
 from build import glibc, kernel, toolchain
-from build.toolchain import IS_MAC, ROOT, WORK, require, run
+from build.toolchain import ARCH, IS_MAC, OLDEST_MACOS, ROOT, WORK, require, run
 
 ENVIRONMENT = WORK / "python"
 # The last release with wheels for glibc 2.17.
 NUMPY = "numpy==2.2.6"
+# On Arm, jsonschema-rs has no older wheel.
+OLDEST_SYSTEM = "apple-darwin" if IS_MAC else "manylinux2014" if ARCH == "x86_64" else "manylinux_2_28"
 BINDINGS = ("llama_cpp.py", "_ctypes_extensions.py")
 
 
@@ -59,12 +61,21 @@ def _install(chain: toolchain.Toolchain) -> None:
     uv = require("uv")
     run(uv, "venv", "-q", "--clear", "--python", chain.prefix / "bin/python", ENVIRONMENT)
     export = ["export", "-q", "--frozen", "--no-default-groups", "--group", "freeze", "--no-hashes"]
-    left_out = ["--prune", "llama-cpp-python", "--no-emit-package", "numpy", "--no-emit-project"]
-    run(uv, *export, *left_out, "-o", WORK / "locked.txt")
-    run(uv, *export, *left_out, "--no-emit-package", "llguidance", "-o", WORK / "portable.txt")
+    export += [
+        "--no-emit-project",
+        "--no-emit-package",
+        "numpy",
+        "--prune",
+        "llama-cpp-python",
+        "--prune",
+        "hf-xet",
+    ]
+    run(uv, *export, "-o", WORK / "locked.txt")
+    run(uv, *export, "--no-emit-package", "llguidance", "-o", WORK / "portable.txt")
     install = [uv, "pip", "install", "-q", "--python", ENVIRONMENT, "--no-deps"]
-    oldest = [] if IS_MAC else ["--python-platform", f"{platform.machine()}-manylinux2014"]
-    run(*install, *oldest, "-r", WORK / "portable.txt", NUMPY)
+    oldest = f"{platform.machine().replace('arm64', 'aarch64')}-{OLDEST_SYSTEM}"
+    variables = os.environ | {"MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS}
+    run(*install, "--python-platform", oldest, "-r", WORK / "portable.txt", NUMPY, env=variables)
     # llguidance has no wheel with the oldest tag; `glibc.relax` sees to that.
     run(*install, "-r", WORK / "locked.txt", "--refresh-package", "needle-server", ROOT)
     bindings = site_packages() / "llama_cpp"

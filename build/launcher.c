@@ -142,14 +142,17 @@ static void remove_unused(const char *runtimes) {
 static void start_from(const char *folder, char **arguments) {
     char *mark = join(folder, "in-use");
     make_parents(mark);
-    int use = open(mark, O_RDONLY | O_CREAT, 0600), turn = open(folder, O_RDONLY);
-    if (use < 0 || turn < 0) return;
+    int use = open(mark, O_RDONLY | O_CREAT, 0600);
+    if (use < 0) return;
     flock(use, LOCK_SH);  // held for as long as needle runs
     utimes(mark, NULL);
+    int turn = open(folder, O_RDONLY | O_CLOEXEC);
     flock(turn, LOCK_EX);
-    if (!unpack(folder)) return;
+    if (unpack(folder)) execv(join(folder, "needle"), arguments);
+    int cause = errno;
     close(turn);
-    execv(join(folder, "needle"), arguments);
+    close(use);
+    errno = cause;
 }
 
 // Leaves a process behind that removes the folder when this one ends, however it ends.

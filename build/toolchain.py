@@ -15,6 +15,7 @@ from needle.config import default_cache_dir
 ROOT = Path(__file__).parent.parent
 WORK = default_cache_dir() / "build"
 IS_MAC = sys.platform == "darwin"
+OLDEST_MACOS = "13.3"
 ARCH = {"aarch64": "arm64"}.get(platform.machine(), platform.machine())
 
 _CONDA_ARCH = "linux-64" if ARCH == "x86_64" else "linux-aarch64"
@@ -65,7 +66,7 @@ class Toolchain:
             "CC": c,
             "CXX": cxx,
             "CUDAHOSTCXX": str(self.prefix / "bin" / cxx),
-            "MACOSX_DEPLOYMENT_TARGET": "13.3",
+            "MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS,
         }
 
     def run(self, *command: object) -> None:

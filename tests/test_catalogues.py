@@ -105,6 +105,6 @@ def test_the_index_is_reused_rebuilt_and_never_written_over_another_file(tmp_pat
 def test_words_alone_serve_where_the_embedding_model_cannot_be_had(tmp_path, tuned_model):
     hub = {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     flags = ["--tools", write(tmp_path, SMALL), "--model", tuned_model, "--cache-dir", tmp_path]
-    result = run(*flags, "--prompt", "weigh the tapir", env=os.environ | hub)
+    result = run(*flags, "--context", 300, "--prompt", "weigh the tapir", env=os.environ | hub)
     assert json.loads(result.stdout)["function_calls"] == [call("weigh_tapir")]
     assert "by their words alone" in result.stderr

@@ -6,10 +6,12 @@ import enum
 from typing import Annotated
 
 import psutil
+import pydantic
 import pytest
 
 from benchmarks.launch import EXECUTABLE, free_port
 from needle.client import Call, Client, ClientError, tool
+from needle.client.functions import Function
 from tests.support import LAGOS
 
 
@@ -49,7 +51,7 @@ def test_a_tool_from_a_function():
 
 def test_it_starts_a_server_runs_the_loop_and_stops_it():
     before = psutil.Process().children()
-    with Client.start([get_weather, book_cleaning], EXECUTABLE) as client:
+    with Client.start([get_weather, book_cleaning], EXECUTABLE, key="k") as client:
         assert client.complete(LAGOS).calls == [Call("get_weather", {"city": "Lagos"})]
         run = client.run(LAGOS)
         assert run.steps == [(Call("get_weather", {"city": "Lagos"}), {"city": "Lagos", "celsius": 31})]
@@ -92,3 +94,11 @@ def test_each_failure_has_its_code(server):
             attempt()
         assert caught.value.code == code
     assert "duplicate tool name" in str(caught.value)
+
+
+def test_pydantics_defaults_reach_the_function_and_any_result_is_json():
+    def measure(depth: Annotated[int, pydantic.Field(default=2)], times: int = pydantic.Field(3)):
+        return [depth, times, float("nan")]
+
+    assert "required" not in tool(measure)["parameters"]
+    assert Function(measure).call({}) == [2, 3, None]

@@ -54,7 +54,7 @@ def test_a_bad_request_names_its_cause(server, body, cause):
         {"input": "a" * 8 * limits.BODY_BYTES},
         {"input": "word " * 9000},
         {"input": "1,2," * 9000},
-        {"input": "a", "tools": [tool(f"tool_{n}", "Does one of very many things.") for n in range(1500)]},
+        {"input": "a", "tools": [tool("wordy", "Does one of very many things. " * 1500)]},
     ],
     ids=["body", "words", "tokens", "tools"],
 )

@@ -50,10 +50,10 @@ def test_it_agrees_with_llama_cpp(kernel, tuned_model):
     gaps = []
     for token, ours in zip(tokens, options_after(backend, model, tokens, 16), strict=True):
         logits = reference.predict([token])
-        assert int(logits.argmax()) in ours.tokens[:3]
-        theirs = np.exp(logits[ours.tokens] - logits.max())
-        gaps.append(np.abs(theirs / theirs.sum() - ours.shares).sum() / 2)
-    assert np.mean(gaps) < 0.1
+        assert int(logits.argmax()) in ours.tokens
+        theirs = np.exp(logits - logits.max())
+        gaps.append(np.abs(theirs[ours.tokens] / theirs.sum() - ours.shares).sum() / 2)
+    assert np.mean(gaps) < 0.08
 
 
 @needs_kernel
@@ -87,11 +87,12 @@ def test_a_mask_is_kept_however_unlikely_its_tokens(kernel):
 @needs_kernel
 def test_drafts_save_passes_and_change_no_answer(kernel, monkeypatch):
     model, backend = kernel
+    passes = []
     engine = Engine(model, backend, Setup("", "cpu", 0, 0, ASSISTANT.read_text()), lambda: passes.append(1))
     texts = [question.input for question in suites.held_out("dev")[:5]] + [LAGOS, "note: buy more oat milk"]
     found = []
     for free_tokens in (1, 4):
-        passes = []
+        passes.clear()
         monkeypatch.setattr(backend, "free_tokens", free_tokens)
         replies = [engine.answer(Job([Turn(text)], 100)).reply for text in texts]
         found.append(([(reply.get("function_calls"), reply["confidence"]) for reply in replies], len(passes)))

@@ -13,6 +13,7 @@ import pytest
 
 from benchmarks.launch import Server
 from needle import config
+from needle.server.openai.messages import read_messages
 from tests.support import LAGOS, SLOW, WEATHER, example, needs, tool, wait_until
 
 TOOLS = [{"type": "function", "function": entry} for entry in example("assistant")]
@@ -236,3 +237,38 @@ def test_the_node_client(server):
     )
     assert seen["plain"] == seen["streamed"] == [["get_weather", {"city": "Lagos"}]]
     assert ("31" in seen["answer"], seen["error"]) == (True, [400, "messages"])
+
+
+def test_the_user_may_move_on_instead_of_answering(client):
+    question = ask(client, "start a timer").choices[0].message
+    assert calls(ask(client, "start a timer", question, LAGOS)) == [("get_weather", {"city": "Lagos"})]
+
+
+def test_a_question_in_an_extraction_can_be_answered(client):
+    options = {"model": "any", "response_format": Person}
+    first = user("Her name is Amara Obi")
+    question = client.chat.completions.parse(messages=[first], **options).choices[0].message
+    reply = client.chat.completions.parse(messages=[first, question, user("She is 34")], **options)
+    assert reply.choices[0].message.parsed == Person(name="Amara Obi", age=34, email=None)
+
+
+def test_histories_as_frameworks_trim_them():
+    def calling(*ids):
+        entries = [{"id": name, "function": {"name": "look", "arguments": "{}"}} for name in ids]
+        return {"role": "assistant", "content": None, "tool_calls": entries}
+
+    def result(name, text):
+        return {"role": "tool", "tool_call_id": name, "content": text}
+
+    asking = {"role": "assistant", "content": "What should the time be for wake?"}
+    messages = [
+        calling("a"),
+        calling("a"),
+        result("a", "1"),
+        result("a", "sun"),
+        asking,
+        user(""),
+        user("7am"),
+    ]
+    _, (first, second), _ = read_messages(messages)
+    assert (len(first.calls), second.results, second.input) == (2, '[1, "sun"]', "7am")

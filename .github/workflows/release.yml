@@ -89,8 +89,10 @@ jobs:
 
       - name: Pack the folder, which keeps its links and modes
         run: |
-          tar -C dist -czf "dist/$NAME-folder.tar.gz" "$NAME-folder"
-          rm -r "dist/${NAME:?}-folder"
+          cd dist
+          tar -czf "$NAME-folder.tar.gz" "$NAME-folder"
+          rm -r "${NAME:?}-folder"
+          shasum -a 256 "$NAME-folder.tar.gz" "$NAME-folder.NOTICES.txt" > "$NAME-folder.sha256"
 
       - uses: actions/upload-artifact@v4
         with:

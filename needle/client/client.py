@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import secrets
 import urllib.error
@@ -67,10 +68,16 @@ class Client:
         self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     @classmethod
-    def start(cls, tools: Tools, executable: str | Path | None = None, flags: Sequence[str] = ()) -> Self:
+    def start(
+        cls,
+        tools: Tools,
+        executable: str | Path | None = None,
+        flags: Sequence[str] = (),
+        key: str | None = None,
+    ) -> Self:
         """Starts a server for these tools, which ends with `close` or with this process."""
-        client = cls(tools=tools)
-        sidecar = Sidecar(client._tools or [{"name": "wait"}], executable, flags)  # a server needs a tool
+        client = cls(tools=tools, key=key or os.environ.get("NEEDLE_SERVER_KEY"))
+        sidecar = Sidecar(client._tools, executable, flags, client._key)
         if sidecar.url is None:
             sidecar.stop()
             raise ClientError("not_started", "".join(sidecar.last_lines).strip())

@@ -32,11 +32,11 @@ class Function:
             extras = typing.get_args(hints[name])[1:] if typing.get_origin(hints[name]) is Annotated else ()
             note = next((extra for extra in extras if isinstance(extra, str)), notes.get(name))
             described = pydantic.Field(alias=name, description=note) if note else pydantic.Field(alias=name)
-            default = ... if parameter.default is parameter.empty else parameter.default
+            kind: Any = Annotated[hints[name], described]
+            # The prefix keeps clear of pydantic's own names.
             fields[f"argument_{name}"] = (
-                Annotated[hints[name], described],
-                default,
-            )  # clear of pydantic's own names
+                kind if parameter.default is parameter.empty else (kind, parameter.default)
+            )
         self._model = pydantic.create_model(self.name, **fields)
         description = " ".join(re.split(r"\n\s*\n|\n(?=Args:|:param)", text)[0].split())
         self.tool = {
@@ -48,8 +48,11 @@ class Function:
     def call(self, arguments: dict[str, Any]) -> Any:
         """Gives the function its own types, such as dates and enums, and returns its result as JSON."""
         values = self._model.model_validate(arguments)
-        given = {field.removeprefix("argument_"): getattr(values, field) for field in values.model_fields_set}
-        return pydantic_core.to_jsonable_python(self._function(**given), fallback=str)
+        given = {name.removeprefix("argument_"): value for name, value in values}
+        result = self._function(**given)
+        return pydantic_core.to_jsonable_python(
+            result, fallback=str, inf_nan_mode="null", bytes_mode="base64"
+        )
 
 
 def tool(function: Callable[..., Any]) -> dict[str, Any]:

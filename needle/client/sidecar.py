@@ -16,17 +16,25 @@ READY = re.compile(r"needle serving on (http://\S+) ")
 
 
 class Sidecar:
-    def __init__(self, tools: list[Any], executable: str | Path | None, flags: Sequence[str]) -> None:
+    def __init__(
+        self, tools: list[Any], executable: str | Path | None, flags: Sequence[str], key: str | None
+    ) -> None:
         """Returns when the server is ready, or with no `url` if it has ended instead."""
         program = [str(executable)] if executable else [sys.executable, "-P", "-m", "needle"]
         self.url: str | None = None
         self.last_lines: collections.deque[str] = collections.deque(maxlen=5)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "tools.json")
-            path.write_text(json.dumps(tools), encoding="utf-8")
-            ours = ["--serve", "--port", "0", "--tools", str(path), "--parent-pid", str(os.getpid())]
+            path.write_text(
+                json.dumps(tools or [{"name": "wait"}]), encoding="utf-8"
+            )  # a server needs a tool
+            ours = ["--serve", "--port", "0", "--parent-pid", str(os.getpid())]
+            ours += (
+                ["--tools", str(path)] if tools or not any(flag.startswith("--mcp") for flag in flags) else []
+            )
             self.process = subprocess.Popen(
                 [*program, *ours, *flags],
+                env=os.environ | {"NEEDLE_SERVER_KEY": key or ""},
                 stdin=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 encoding="utf-8",

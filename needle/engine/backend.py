@@ -4,7 +4,7 @@ Work that needs the model is a generator. It yields a step, and is sent that ste
 that the worker can put the steps of several requests into one pass.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -36,7 +36,7 @@ class Step:
     outputs: int = 0  # how many of the last tokens get a prediction
 
 
-# Yielding None waits for other requests to move on.
+# Yielding None lets other requests move on.
 Work = Generator[Step | None, list[Prediction], Result]
 
 
@@ -80,7 +80,7 @@ class Backend(Protocol):
 
     def run(self, steps: list[Step]) -> list[list[Prediction]]: ...
 
-    def prepare(self, opening: list[int], blocks: list[list[int]]) -> Work[int]:
+    def prepare(self, opening: list[int], blocks: Iterable[list[int]]) -> Work[int]:
         """Puts tools' blocks on disk, if it `keeps_blocks`, and says how many are there."""
 
 
@@ -93,9 +93,8 @@ def finish(work: Work[Result], backend: Backend, between_passes: Callable[[], No
     try:
         step = next(work)
         while True:
-            assert step
             between_passes()
-            step = work.send(backend.run([step])[0])
+            step = work.send(backend.run([step])[0]) if step else next(work)
     except StopIteration as end:
         result: Result = end.value
         return result

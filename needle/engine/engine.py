@@ -75,10 +75,16 @@ class Engine:
     def work(self, job: Job) -> Work[Outcome]:
         catalogue, spent = self._tools_for(job), Generation()
         triggered = self._triggered(catalogue, job)
-        for tools in self._shortlister.choose(catalogue, job.turns, triggered):
-            verdict, dropped = yield from self._attempt(job, tools, triggered, tools is not catalogue, spent)
-            if verdict.is_final:
-                break
+        must_call = self._forced or job.choice == "required"
+        first, *wider = yield from self._shortlister.choose(catalogue, job.turns, triggered, must_call)
+        verdict, dropped = yield from self._attempt(job, first, triggered, first is not catalogue, spent)
+        if wider and not verdict.is_final:
+            try:
+                second = yield from self._attempt(job, wider[0], triggered, True, spent)
+                verdict, dropped = second if second[0].reply.get("success", True) else (verdict, dropped)
+            except Refusal as refusal:
+                if refusal.code != "input_too_long":  # the first answer stands if more tools do not fit
+                    raise
         warnings = catalogue.warnings[:20] if job.tools is not None else []
         return Outcome(verdict.turn, verdict.reply | _costs(spent) | {"warnings": warnings}, dropped)
 
@@ -89,9 +95,9 @@ class Engine:
         system = self._system if job.system is None else job.system
         context = Context(tools, system.strip(), datetime.date.today())
         turns, segments = self._fit(context, job)
-        blocks = itertools.accumulate(map(len, self._notation.blocks(tools))) if is_shortlist else ()
-        is_lasting = job.tools is None and (is_shortlist or job.system is None)
-        prompt = Prompt(segments, is_lasting, tuple(blocks))
+        blocks = tuple(itertools.accumulate(map(len, self._notation.blocks(tools)))) if is_shortlist else ()
+        is_lasting = job.tools is None and (bool(blocks) if is_shortlist else job.system is None)
+        prompt = Prompt(segments, is_lasting, blocks)
         max_tokens = min(job.max_tokens - spent.new_tokens, self._size - prompt.length)
         allowed = self._allowed(tools, triggered, job)
         generation = yield from self._generate(prompt, tools, allowed, max_tokens)
@@ -114,10 +120,10 @@ class Engine:
     def spare_time_work(self) -> Work[None]:
         """Evaluates each tool of the server's catalogue once, so that no request has to."""
         if self._tools and self.backend.keeps_blocks and self._shortlister.is_large(self._tools):
-            opening, *blocks = self._notation.blocks(self._tools)
-            fitting = [block for block in blocks if len(opening) + len(block) < self._size]
-            stored = yield from self.backend.prepare(opening, fitting)
-            self._notify(f"{stored:,} of {len(blocks):,} tools are evaluated and on disk", False)
+            tools, opening = self._tools, self._notation.blocks(self._tools.subset([]))[0]
+            blocks = (self._notation.blocks(tools.subset([name]))[1] for name in tools.tools)
+            stored = yield from self.backend.prepare(opening, blocks)
+            self._notify(f"{stored:,} of {len(tools.tools):,} tools are evaluated and on disk", False)
 
     def _measure(self, tools: ToolSet) -> float:
         """The share of the context that these tools take."""

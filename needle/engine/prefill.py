@@ -4,7 +4,7 @@ import array
 import collections
 import contextlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,7 +63,7 @@ class PromptCache:
             step.thread.length += len(step.tokens)
         return [[Output(logits) for logits in outputs] for outputs in rows]
 
-    def prepare(self, opening: list[int], blocks: list[list[int]]) -> Work[int]:
+    def prepare(self, opening: list[int], blocks: Iterable[list[int]]) -> Work[int]:
         yield from ()
         return 0
 

@@ -37,7 +37,12 @@ class Step(ctypes.Structure):
 
 
 class Ranking(ctypes.Structure):
-    _fields_ = (("count", c_int32), ("tokens", c_int32 * NOMINEES), ("logits", c_float * NOMINEES))
+    _fields_ = (
+        ("count", c_int32),
+        ("tokens", c_int32 * NOMINEES),
+        ("logits", c_float * NOMINEES),
+        ("rest", c_float),
+    )
 
 
 @functools.cache
@@ -108,13 +113,13 @@ class Kernel:
 
     def options(self, output: int, mask: bytes) -> Options:
         self._check(self._library.kernel_rank(self._handle, output, mask, self._rankings))
-        allowed, others = (ranking.logits[: ranking.count] for ranking in self._rankings)
-        if not allowed or not math.isfinite(sum(allowed)):
+        allowed, others = ([*ranking.logits[: ranking.count], ranking.rest] for ranking in self._rankings)
+        if not math.isfinite(best := allowed[0]) or math.isnan(sum(allowed)):
             raise not_numbers()
-        weights = [math.exp(logit - allowed[0]) for logit in allowed]
-        total, rest = sum(weights), sum(math.exp(min(logit - allowed[0], 80)) for logit in others)
-        tokens = self._rankings[0].tokens[: len(allowed)]
-        return Options(tokens, [weight / total for weight in weights], total / (total + rest))
+        weights = [math.exp(min(logit - best, 80)) for logit in allowed]
+        total, barred = sum(weights), sum(math.exp(min(logit - best, 80)) for logit in others)
+        tokens = self._rankings[0].tokens[: len(allowed) - 1]
+        return Options(tokens, [weight / total for weight in weights[:-1]], total / (total + barred))
 
     def _check(self, succeeded: bool) -> None:
         if not succeeded:

@@ -43,7 +43,7 @@ EXPORT bool kernel_run(Model *model, const Step *steps, int count, const int32_t
 
 // For an output of the latest pass: the best tokens that `mask` allows, and the best that it does not.
 EXPORT bool kernel_rank(Model *model, int output, const uint8_t *mask, Ranking rankings[2]) {
-    rank(model->pass, output, mask, 0, &rankings[0]);
-    rank(model->pass, output, mask, 0xff, &rankings[1]);
+    rank(model->pass, output, mask, 0, -INFINITY, &rankings[0]);
+    rank(model->pass, output, mask, 0xff, rankings[0].logits[0], &rankings[1]);
     return !model->unreadable;
 }

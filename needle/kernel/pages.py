@@ -11,7 +11,7 @@ import ctypes
 import hashlib
 import itertools
 import mmap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from needle.engine.backend import Options, Prediction, Prompt, Step, Work, cut
@@ -21,6 +21,7 @@ from needle.kernel.binding import PAGE_TOKENS, Kernel
 
 CHUNK_TOKENS = 4 * PAGE_TOKENS
 EXTRA_CACHED_TOKENS = 2048  # beyond one whole context
+FULL_STEPS_UP_TO = 8192  # tokens of context
 SPARE_PAGES = 32
 
 
@@ -41,11 +42,14 @@ class Output:
 
 
 class PagedBackend:
-    step_tokens, pass_tokens, pass_outputs = CHUNK_TOKENS, binding.MAX_TOKENS, binding.MAX_OUTPUTS
-    name, free_tokens, keeps_blocks = "kernel", 4, True
+    name, keeps_blocks, free_tokens, pass_outputs = "kernel", True, 4, binding.MAX_OUTPUTS
 
     def __init__(self, kernel: Kernel, size: int, prefixes: Store | None, blocks: Store | None) -> None:
         self._kernel, self.size, self.prefixes, self.blocks = kernel, size, prefixes, blocks
+        # A token costs more the deeper it lies, and a pass cannot be interrupted.
+        self.step_tokens = max(8, min(CHUNK_TOKENS, CHUNK_TOKENS * FULL_STEPS_UP_TO // size))
+        self.pass_tokens = min(2 * self.step_tokens, binding.MAX_TOKENS)
+        self.waiting: list[PagedThread] = []  # for room, in the order in which they came
         self.in_hand: set[bytes] = set()  # the keys of what some request is evaluating
         self.held_tokens = 0  # of running requests' own prompts
         self._cached: collections.OrderedDict[bytes, list[Page]] = collections.OrderedDict()
@@ -63,8 +67,9 @@ class PagedBackend:
         indices = itertools.count()
         return [[Output(self._kernel, next(indices)) for _ in range(step.outputs)] for step in steps]
 
-    def new_page(self) -> Page:
-        return self._spare.pop() if self._spare else Page(self._kernel.page_bytes)
+    def new_page(self, is_for_disk: bool = False) -> Page:
+        """A used page still has some request's tokens in its free slots, and those must stay off the disk."""
+        return self._spare.pop() if self._spare and not is_for_disk else Page(self._kernel.page_bytes)
 
     def give_back(self, pages: list[Page]) -> None:
         self._spare += pages[: SPARE_PAGES - len(self._spare)]
@@ -89,21 +94,21 @@ class PagedBackend:
             page.memory[:] = data[index * size : (index + 1) * size]
         return pages
 
-    def prepare(self, opening: list[int], blocks: list[list[int]]) -> Work[int]:
-        store, root, room, stored = (
-            self.blocks,
-            _key(b"", opening),
-            self.blocks.limit if self.blocks else 0,
-            0,
-        )
+    def prepare(self, opening: list[int], blocks: Iterable[list[int]]) -> Work[int]:
+        if not (store := self.blocks):
+            return 0
+        root, room, stored = _key(b"", opening), store.limit, 0
+        opening_pages = yield from self.thread().read_part(root, opening, is_wanted=False)
         for block in blocks:
+            yield None
+            if len(opening) + len(block) >= self.size:
+                continue
             room -= _pages_for(len(block)) * self._kernel.page_bytes + 4096
-            if not store or room < 0:  # going on would only push out the first ones
+            if room < 0:  # going on would only push out the first ones
                 break
             if (key := _key(root, block)) not in store:
-                with contextlib.closing(self.thread()) as thread:
-                    yield from thread.read_part(root, opening)
-                    self.give_back((yield from thread.read_part(key, block, store, is_wanted=False)))
+                (thread := self.thread()).attach(opening_pages, len(opening))
+                yield from thread.read_part(key, block, store, is_wanted=False)
                 if key not in store:  # the disk is full, or not ours to write
                     break
             stored += 1
@@ -117,13 +122,18 @@ class PagedThread:
         self._pages: list[Page] = []
         self._shared = 0  # how many of the pages are complete, and may be in other hands too
         self._held = self._evaluated = 0
+        self._is_for_disk = False
         self.length = 0
 
     def read(self, prompt: Prompt, room: int) -> Work[tuple[Prediction, int]]:
         backend, (prefix, *rest) = self._backend, prompt.segments
         own = prompt.length - len(prefix) * prompt.is_lasting
-        while backend.held_tokens and backend.held_tokens + own > backend.size:
+        backend.waiting.append(self)
+        while backend.waiting[0] is not self or (
+            backend.held_tokens and backend.held_tokens + own > backend.size
+        ):
             yield None
+        backend.waiting.remove(self)
         backend.held_tokens, self._held = backend.held_tokens + own, own
         parts: list[tuple[Sequence[int], Store | None]] = []
         for index, (start, end) in enumerate(itertools.pairwise((0, *prompt.blocks))):
@@ -135,7 +145,10 @@ class PagedThread:
         for tokens, store in parts[:-1]:
             yield from self.read_part(key := _key(key, tokens), tokens, store)
         cached = self.length - self._evaluated
-        (prediction,) = yield Step(self, parts[-1][0], 1)
+        *steps, last = cut(list(parts[-1][0]), backend.step_tokens)
+        for step in steps:
+            yield Step(self, step)
+        (prediction,) = yield Step(self, last, 1)
         return prediction, cached
 
     def read_part(
@@ -150,11 +163,13 @@ class PagedThread:
             yield None
         pages = backend.find(key) if is_wanted else None
         if pages := pages or (store and backend.load(store, key, len(tokens))) or None:
-            self._attach(pages, len(tokens))
+            self.attach(pages, len(tokens))
         else:
             with _holding(backend.in_hand if is_wanted else set(), key):
-                for chunk in cut(list(tokens), CHUNK_TOKENS if is_wanted else 2 * PAGE_TOKENS):
+                self._is_for_disk = store is not None
+                for chunk in cut(list(tokens), backend.step_tokens // (1 if is_wanted else 2)):
                     yield Step(self, chunk)
+                self._is_for_disk = False
             pages, self._shared = self._pages[self._shared :], len(self._pages)
             self._evaluated += len(tokens)
             if store:
@@ -163,7 +178,7 @@ class PagedThread:
             backend.keep(key, pages)
         return pages
 
-    def _attach(self, pages: list[Page], tokens: int) -> None:
+    def attach(self, pages: list[Page], tokens: int) -> None:
         for index, page in enumerate(pages):
             self._append(page, min(PAGE_TOKENS, tokens - index * PAGE_TOKENS))
         self._shared, self.length = len(self._pages), self.length + tokens
@@ -183,7 +198,7 @@ class PagedThread:
             taken = min(left, PAGE_TOKENS - last.count)
             last.count, left = last.count + taken, left - taken
         for start in range(0, left, PAGE_TOKENS):
-            self._append(self._backend.new_page(), min(PAGE_TOKENS, left - start))
+            self._append(self._backend.new_page(self._is_for_disk), min(PAGE_TOKENS, left - start))
         self.length += tokens
         return binding.Step(self._table, len(self._pages), position, tokens, outputs)
 
@@ -199,6 +214,8 @@ class PagedThread:
     def close(self) -> None:
         self._backend.give_back(self._pages[self._shared :])
         self._backend.held_tokens -= self._held
+        if self in self._backend.waiting:
+            self._backend.waiting.remove(self)
 
 
 @contextlib.contextmanager

@@ -132,11 +132,12 @@ static void add_task(void *shared, int group, int thread) {
 
 static void head_task(void *shared, int index, int thread) {
     Pass *pass = shared;
+    const Shape *shape = &pass->model->shape;
     __m256 out[MAX_OUTPUTS];
     for (int strip = index * HEAD_TASK_STRIPS; strip < (index + 1) * HEAD_TASK_STRIPS; strip++) {
         multiply(pass->model->head, HEAD_BITS, strip, pass->normed, pass->outputs, out);
         for (int output = 0; output < pass->outputs; output++)
-            _mm256_storeu_ps(pass->logits + output * pass->model->shape.vocabulary + strip * TILE_ROWS, out[output]);
+            _mm256_storeu_ps(pass->logits + output * shape->vocabulary + strip * TILE_ROWS, out[output] / shape->logit_scale);
     }
 }
 

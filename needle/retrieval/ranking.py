@@ -1,8 +1,9 @@
 """Ranks a catalogue's tools for a request, by meaning and by words."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,18 +18,16 @@ CLAUSE_END = re.compile(r"(?i)[.,;!?]\s+|[\n。，；！？]|\s(?:and|then|also|
 
 
 class Ranker:
-    def __init__(
-        self,
-        catalogue: ToolSet,
-        index: VectorIndex | None,
-        pause: Callable[[], None],
-        file: Path | None = None,
-    ) -> None:
-        tools = list(catalogue.tools.values())
-        self._names, self._index = list(catalogue.tools), index
-        self._words = WordIndex([f"{_spaced(tool.name)} {_text(tool, True)}" for tool in tools])
-        if index:
-            self._vectors = index.of_tools([_text(tool, False) for tool in tools], pause, file)
+    def __init__(self, catalogue: ToolSet, index: VectorIndex | None) -> None:
+        self._tools, self._names, self._index = list(catalogue.tools.values()), list(catalogue.tools), index
+        self._words = WordIndex([f"{_spaced(tool.name)} {_text(tool, True)}" for tool in self._tools])
+
+    def learn(self, file: Path | None = None) -> Generator[None, Any, None]:
+        """Embeds the tools, which must be done before ranking. It yields between them."""
+        if self._index:
+            self._vectors = yield from self._index.of_tools(
+                [_text(tool, False) for tool in self._tools], file
+            )
 
     def rank(self, request: str, most: int) -> dict[str, float]:
         """The likeliest tools, best first, each with its distance from the best for some clause."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from needle import limits
+from needle.engine.backend import Work
 from needle.engine.llama import Embedder
 from needle.errors import ModelError
 from needle.protocol import Setup, Turn
@@ -18,7 +19,7 @@ if TYPE_CHECKING:  # these bring numpy, which a server with few tools does witho
 
 # Each tool in a prompt costs its tokens, so the model first sees only those that rank near the best.
 NEAR, MOST_NEAR = 1.0, 5
-MOST = 8
+MOST, MOST_RECENT, KEPT_RANKERS = 8, 3, 4
 CONTEXT_SHARE = 0.6
 LEAST_CONTEXT = 256  # in less, hardly one tool fits beside a request, and it is kinder to say so at once
 
@@ -35,42 +36,45 @@ class Shortlister:
         """`own` are the server's tools, and `measure` gives the share of the context that tools take."""
         self._setup, self._measure, self._pause, self._warn = setup, measure, pause, warn
         self.is_large = functools.lru_cache(16)(self._is_large)
-        self._ranker = functools.lru_cache(4)(self._rank_anew)
+        self._rankers: dict[ToolSet, Ranker] = {}  # of requests' own catalogues, the latest last
         file = self._index_file()
         self._own, self._own_ranker = own, self._index_own(own, file) if own and self.is_large(own) else None
 
     def _is_large(self, tools: ToolSet) -> bool:
-        count = len(tools.tools)
-        return count > limits.TOOLS_IN_PROMPT or (
-            count > 1 and self._measure(tools) > 1 and self._setup.context >= LEAST_CONTEXT
-        )
+        # Words alone miss too much to be used on tools that can all be shown.
+        if len(tools.tools) > limits.TOOLS_IN_PROMPT and self._index:
+            return True
+        return len(tools.tools) > 1 and self._setup.context >= LEAST_CONTEXT and self._measure(tools) > 1
 
-    def choose(self, catalogue: ToolSet, turns: list[Turn], confined_to: tuple[str, ...]) -> list[ToolSet]:
-        """The tools to show, and perhaps a longer list for when none of those fits."""
+    def choose(
+        self, catalogue: ToolSet, turns: list[Turn], confined_to: tuple[str, ...], must_call: bool
+    ) -> Work[list[ToolSet]]:
+        """The tools to show, and perhaps a longer list for when the model finds none of those to fit."""
         if not self.is_large(catalogue):
             return [catalogue]
         if 0 < len(confined_to) <= MOST:
             return [self._fitting(catalogue, confined_to)]
-        ranker = (catalogue is self._own and self._own_ranker) or self._ranker(catalogue)
+        ranker = (catalogue is self._own and self._own_ranker) or (yield from self._ranker(catalogue))
         request = next(turn.input for turn in reversed(turns) if turn.input or turn is turns[0])
         ranked = ranker.rank(request, len(catalogue.tools) if confined_to else MOST)
         names = [name for name in ranked if name in (confined_to or ranked)][:MOST]
         # A follow-up such as "and in Paris?" has no word of the tool that it needs.
-        called = [call["name"] for turn in reversed(turns) for call in turn.calls]
-        recent = (
-            [] if confined_to else [name for name in dict.fromkeys(called) if name in catalogue.tools][:3]
+        called = dict.fromkeys(call["name"] for turn in reversed(turns) for call in turn.calls)
+        recent = [name for name in called if name in catalogue.tools and not confined_to][:MOST_RECENT]
+        long = self._fitting(catalogue, [names[0], *recent, *names])
+        if must_call or confined_to or turns[-1].results is not None:  # it could not say that none fits
+            return [long]
+        short = self._fitting(
+            catalogue, [names[0], *recent, *(n for n in names[:MOST_NEAR] if ranked[n] <= NEAR)]
         )
-        near = [name for name in names[:MOST_NEAR] if ranked[name] <= NEAR] or names[:1]
-        short, long = (self._fitting(catalogue, recent + chosen) for chosen in (near, names))
-        return (
-            [long] if turns[-1].results is not None or len(long.tools) == len(short.tools) else [short, long]
-        )
+        return [short, long] if len(long.tools) > len(short.tools) else [short]
 
     def _fitting(self, catalogue: ToolSet, names: Iterable[str]) -> ToolSet:
-        """As many as leave room for the request, and at least the first."""
-        chosen = list(dict.fromkeys(names))
-        while len(chosen) > 1 and self._measure(catalogue.subset(chosen)) > CONTEXT_SHARE:
-            chosen.pop()
+        """The first, and those of the others that leave room for the request."""
+        chosen: list[str] = []
+        for name in dict.fromkeys(names):
+            if not chosen or self._measure(catalogue.subset([*chosen, name])) <= CONTEXT_SHARE:
+                chosen.append(name)
         return catalogue.subset(chosen)
 
     @functools.cached_property
@@ -82,13 +86,16 @@ class Shortlister:
             if setup.embedder:
                 return VectorIndex(Embedder(Path(setup.embedder), setup.threads, setup.embedder_offset))
         except ModelError as error:
-            self._warn(f"{error}; finding tools by their words alone")
+            self._warn(f"{error}; tools that do not all fit will be found by their words alone")
         return None
 
-    def _rank_anew(self, catalogue: ToolSet, file: Path | None = None) -> "Ranker":
+    def _ranker(self, catalogue: ToolSet, file: Path | None = None) -> Work["Ranker"]:
         from needle.retrieval.ranking import Ranker
 
-        return Ranker(catalogue, self._index, self._pause, file)
+        if not (ranker := self._rankers.pop(catalogue, None)):
+            yield from (ranker := Ranker(catalogue, self._index)).learn(file)
+        self._rankers = dict([*self._rankers.items(), (catalogue, ranker)][-KEPT_RANKERS:])
+        return ranker
 
     def _index_file(self) -> Path | None:
         setup = self._setup
@@ -100,9 +107,9 @@ class Shortlister:
 
     def _index_own(self, own: ToolSet, file: Path | None) -> "Ranker":
         try:
-            return self._rank_anew(own, file)
+            for _ in self._ranker(own, file):
+                self._pause()
         except OSError as error:
-            self._warn(
-                f"cannot write the tool index {file} ({error.strerror}); it will be built at each launch"
-            )
-            return self._rank_anew(own)
+            self._warn(f"cannot write the tool index {file} ({error.strerror}); each launch will build it")
+            return self._index_own(own, None)
+        return self._rankers.pop(own)

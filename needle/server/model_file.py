@@ -32,7 +32,7 @@ async def locate_embedder(settings: Settings, warn: Callable[[str], None]) -> bu
         try:
             await build(dataclasses.replace(settings, model="embedder"), again=False)
         except ModelError as error:
-            warn(f"{error}; finding tools by their words alone")
+            warn(f"{error}; tools that do not all fit will be found by their words alone")
     return bundle.Carried(path) if os.path.exists(path) else None
 
 

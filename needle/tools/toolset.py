@@ -80,5 +80,8 @@ def _compile(declared: Declaration, budget: Budget) -> Tool:
     triggers = tuple(
         budget.pattern(p, where / index, is_trigger=True) for index, p in enumerate(declared.triggers)
     )
-    validator, characters = compile_schema(schema, place), budget.characters - before
+    validator, characters = (
+        compile_schema(schema, place),
+        budget.characters - before + len(declared.description),
+    )
     return Tool(declared.name, declared.description, schema, shape, validator, triggers, characters)

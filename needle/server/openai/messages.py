@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import dataclass, field
 from typing import Any
 
 from needle import strictjson
@@ -13,62 +14,76 @@ NO_TOOL_MESSAGE = "None of my tools can do that."
 OUR_QUESTION = re.compile(r"What should the .+ be for .+\?")
 
 
-def read_messages(messages: Any) -> tuple[str | None, list[Turn]]:
+@dataclass
+class History:
+    system: list[str] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+    is_open: bool = False  # the last turn awaits its answer
+    was_asked: bool = False  # it has been answered with a question of ours, and so goes on
+    awaited: list[str] = field(default_factory=list)  # the ids of calls that have no result yet
+    results: list[str] = field(default_factory=list)  # in the last turn
+
+    def hear(self, text: str) -> None:
+        self._open().input = f"{self.turns[-1].input}\n{text}".removeprefix("\n")
+
+    def answer(self, calls: list[tuple[str, Call]], text: str) -> None:
+        if not self.turns and not calls:  # a greeting
+            return
+        self.turns = self.turns or [Turn("(earlier)")]  # a client has dropped the request before these calls
+        turn = self.turns[-1]
+        turn.calls += [call for _, call in calls]
+        self.awaited += [call_id for call_id, _ in calls]
+        self.is_open = self.was_asked = not turn.calls and bool(OUR_QUESTION.match(text))
+        if text == NEGATED_MESSAGE:
+            turn.withheld = "negated"
+        elif text not in ("", NO_TOOL_MESSAGE) and not self.is_open:
+            turn.message = text
+
+    def take_result(self, call_id: str, text: str) -> None:
+        self.awaited.remove(call_id)
+        turn = self._open()
+        self.results.append(_as_json(text))
+        turn.results = self.results[0] if len(self.results) == 1 else f"[{', '.join(self.results)}]"
+
+    def _open(self) -> Turn:
+        if not self.is_open:
+            self.turns.append(Turn())
+            self.is_open, self.results = True, []
+        return self.turns[-1]
+
+
+def read_messages(messages: Any) -> tuple[str | None, list[Turn], list[Turn] | None]:
+    """The system text and the turns. After a question of ours, also the turns if the user has moved on."""
     if not isinstance(messages, list) or not messages:
         raise bad("messages", "must be a list with at least one message")
-    system: list[str] = []
-    turns: list[Turn] = []
-    results: dict[str, str | None] = {}  # of the latest calls, by id
-    is_open = False  # the last turn awaits its answer
+    history, text, last_role = History(), "", None
     for index, message in enumerate(messages):
         where = f"messages[{index}]"
         if not isinstance(message, dict):
             raise bad(where, f"must be an object, not {show(message)}")
-        text = _text(message.get("content"), f"{where}.content")
-        match message.get("role"):
-            case "system" | "developer":
-                system.append(text)
-            case "user" if text.strip():
-                if not is_open:
-                    turns.append(Turn())
-                turns[-1].input, is_open, results = f"{turns[-1].input}\n{text}".removeprefix("\n"), True, {}
-            case "user":
-                raise bad(f"{where}.content", "is empty")
-            case "assistant" if turns:
-                calls = _calls(message.get("tool_calls") or [], f"{where}.tool_calls")
-                if calls or not results:
-                    is_open = _answer(turns[-1], [call for _, call in calls], text)
-                    results = dict.fromkeys(call_id for call_id, _ in calls)
-                elif is_open:
-                    turns[-1].message, is_open, results = text, False, {}
-            case "assistant":  # a greeting, which answers nothing
-                pass
-            case "tool":
-                if not isinstance(call_id := message.get("tool_call_id"), str) or call_id not in results:
-                    raise bad(f"{where}.tool_call_id", "must name a call of the assistant message before it")
-                if not is_open:
-                    turns.append(Turn())
-                results[call_id], is_open = _as_json(text), True
-                given = [result for result in results.values() if result is not None]
-                turns[-1].results = given[0] if len(given) == 1 else f"[{', '.join(given)}]"
-            case role:
-                raise bad(
-                    f"{where}.role", f"must be system, developer, user, assistant or tool, not {show(role)}"
-                )
-    if not is_open or messages[-1]["role"] == "assistant":
-        raise bad("messages", "must end with a user or tool message")
-    return "\n".join(system) if system else None, turns
-
-
-def _answer(turn: Turn, calls: list[Call], text: str) -> bool:
-    """Records the assistant's answer. True if it asked for a value, so that the request goes on."""
-    turn.calls += calls
-    if text == NEGATED_MESSAGE:
-        turn.withheld = "negated"
-    if not turn.calls and OUR_QUESTION.match(text):
-        return True
-    turn.message = text if text and text != NO_TOOL_MESSAGE else None
-    return False
+        role, content = message.get("role"), _text(message.get("content"), f"{where}.content")
+        if role in ("system", "developer"):
+            history.system.append(content)
+            continue
+        if role == "user":
+            if content.strip():
+                history.hear(content)
+        elif role == "assistant":
+            calls = _calls(message.get("tool_calls") or [], f"{where}.tool_calls")
+            history.answer(calls, content or _text(message.get("refusal"), f"{where}.refusal"))
+        elif role != "tool":
+            raise bad(
+                f"{where}.role", f"must be system, developer, user, assistant or tool, not {show(role)}"
+            )
+        elif message.get("tool_call_id") in history.awaited and history.turns[-1 - history.is_open].calls:
+            history.take_result(message["tool_call_id"], content)
+        else:
+            raise bad(f"{where}.tool_call_id", "must name a call of the assistant message before it")
+        text, last_role = content, role
+    if last_role != "tool" and (last_role != "user" or not text.strip()):
+        raise bad("messages", "must end with a tool message, or a user message that is not empty")
+    moved_on = [*history.turns[:-1], Turn(text)] if history.was_asked else None
+    return "\n".join(history.system) if history.system else None, history.turns, moved_on
 
 
 def _text(content: Any, where: str) -> str:

@@ -6,12 +6,13 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from needle.protocol import Job
+from needle.protocol import Job, Turn
 from needle.server import requests
 from needle.server.openai.messages import bad, read_messages
 from needle.tools.place import show
 
 WRAPPER = "value"  # holds a format that is not an object, since a tool's parameters must be one
+NO_TOOLS = '[{"name": "wait"}]'  # a prompt needs one, though it may not be called
 # Options that would change what the reply means, and the one value of each that asks for nothing.
 UNSUPPORTED = {"n": 1, "logprobs": False, "functions": [], "function_call": "none", "audio": None}
 
@@ -20,6 +21,7 @@ UNSUPPORTED = {"n": 1, "logprobs": False, "functions": [], "function_call": "non
 class Chat:
     job: Job | None  # None if no tool may be called, and the answer has a format
     extraction: Job | None  # for when `job` calls nothing
+    moved_on: list[Turn] | None  # in place of the turns, if the last is no answer to our question
     is_wrapped: bool
     stream: bool
     stream_usage: bool
@@ -30,7 +32,7 @@ def read_chat(body: bytes) -> Chat:
     for name, harmless in UNSUPPORTED.items():
         if fields.get(name, harmless) != harmless:
             raise bad(name, "is not supported" + "; use tools and tool_choice" * name.startswith("function"))
-    system, turns = read_messages(fields.get("messages"))
+    system, turns, moved_on = read_messages(fields.get("messages"))
     caps = [
         requests.positive(fields, name, int, "a whole number")
         for name in ("max_completion_tokens", "max_tokens")
@@ -44,7 +46,7 @@ def read_chat(body: bytes) -> Chat:
         choice = "none"
     job: Job | None = dataclasses.replace(
         plain,
-        tools=json.dumps(tools, ensure_ascii=False) if tools else None,
+        tools=None if tools is None else json.dumps(tools, ensure_ascii=False) if tools else NO_TOOLS,
         choice=choice,
         only=only,
         parallel=_typed(fields, "parallel_tool_calls", bool, True),
@@ -55,7 +57,7 @@ def read_chat(body: bytes) -> Chat:
         extraction = dataclasses.replace(plain, tools=document, choice="required", parallel=False)
         job = job if choice == "required" or (tools and choice == "auto") else None
     usage = _typed(fields, "stream_options", dict, {}).get("include_usage") is True
-    return Chat(job, extraction, is_wrapped, _typed(fields, "stream", bool, False), usage)
+    return Chat(job, extraction, moved_on, is_wrapped, _typed(fields, "stream", bool, False), usage)
 
 
 def _typed(fields: dict[str, Any], name: str, kind: type, default: Any) -> Any:

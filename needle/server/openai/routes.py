@@ -1,6 +1,7 @@
 """POST /v1/chat/completions and GET /v1/models."""
 
 import asyncio
+import dataclasses
 import time
 from collections.abc import AsyncIterator
 from typing import Any
@@ -9,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from needle.errors import Refusal
+from needle.protocol import Job
 from needle.server import exchange, replies
 from needle.server.log import Log
 from needle.server.openai import response
@@ -50,13 +52,24 @@ class OpenAiRoutes:
 
     async def _complete(self, request: Request, chat: Chat, head: dict[str, Any]) -> dict[str, Any]:
         reply, is_extraction = replies.reply(request.state.id, {}), False
+
+        async def attempt(job: Job) -> replies.Reply:
+            """The reply to another job, with what was spent before counted in."""
+            spent = reply["timings"]
+            cap = min(job.max_tokens, self._service.settings.max_tokens) - spent["new_tokens"]
+            fields = await self._service.answer(
+                dataclasses.replace(job, max_tokens=cap), request.state.arrived
+            )
+            spent |= fields["timings"] | {key: fields["timings"][key] + spent[key] for key in COUNTS}
+            return replies.reply(request.state.id, fields | {"timings": spent})
+
         if chat.job:
-            reply |= await self._service.answer(chat.job, request.state.arrived)
+            reply = await attempt(chat.job)
+        if chat.job and chat.moved_on and reply["reason"]:
+            other = await attempt(dataclasses.replace(chat.job, turns=chat.moved_on))
+            reply = other if other["function_calls"] else reply
         if chat.extraction and replies.outcome(reply) in ("none", "respond"):
-            spent, is_extraction = reply["timings"], True
-            fields = await self._service.answer(chat.extraction, request.state.arrived)
-            reply = replies.reply(request.state.id, fields)
-            reply["timings"] |= {key: reply["timings"][key] + spent[key] for key in COUNTS}
+            reply, is_extraction = await attempt(chat.extraction), True
         job = chat.job or chat.extraction
         assert job
         exchange.summarise(request, reply, job.turns[-1].input, self._service.settings.log_text)
