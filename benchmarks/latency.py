@@ -79,9 +79,10 @@ def main(sets: int, executable: str | None, others: bool, chart_file: Any) -> No
     _report(figures)
     if chart_file:
         ours, theirs = figures.get(FROZEN, figures[SOURCE]), figures[PEER]
+        launches = [statistics.median(each.launches) for each in (theirs, ours)]
         rows = [
             ("Median call", "ms", theirs.median * 1000, ours.median * 1000),
-            ("Launch to first answer", "s", *(statistics.median(each.launches) for each in (theirs, ours))),
+            ("Launch to first answer", "s", launches[0], launches[1]),
             ("Time a request, eight clients", "ms", 1000 / theirs.throughput, 1000 / ours.throughput),
             ("Peak memory", "MiB", theirs.peak, ours.peak),
         ]

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import functools
 import itertools
 import json
 import re
@@ -27,6 +28,7 @@ MENTIONS_DATES = re.compile(r"(?i)(?<![a-z])(date|datetime|timestamp|yyyy|iso|rf
 class CompactNotation:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._plain = vocabulary.plain
+        self._usual = functools.lru_cache(16)(vocabulary.plain)  # for text that most prompts share
         self._system = vocabulary.marked("<|start_of_role|>system<|end_of_role|>Tools:\n")
         self._system_end = vocabulary.marked("<|end_of_text|>\n")
         self._user = vocabulary.marked("<|start_of_role|>user<|end_of_role|>")
@@ -46,11 +48,11 @@ class CompactNotation:
     def prompt(self, context: Context, turns: list[Turn]) -> list[list[int]]:
         prefix = list(itertools.chain(*self.blocks(context.tools)))
         if context.system:
-            prefix += self._plain(context.system + "\n")
+            prefix += self._usual(context.system + "\n")
         dates = _dates(
             context, with_week=any(self._describe(tool)[1] for tool in context.tools.tools.values())
         )
-        segments = [prefix, self._plain(dates) + self._system_end + self._user]
+        segments = [prefix, self._usual(dates) + self._system_end + self._user]
         for before, turn in zip([None, *turns], turns, strict=False):
             tokens = self.answer(context.tools, before) if before else []
             if turn.results is not None:

@@ -62,7 +62,8 @@ class Vocabulary:
         """The same vocabulary for llguidance, which knows a marker by a leading 0xFF."""
         markers = {*self.markers.values(), *self.ends}
         tokens = [b"\xff" + piece if token in markers else piece for token, piece in enumerate(self.pieces)]
-        source = _Source(tokens=tokens, eos_token_id=self.ends[0], bos_token_id=None, plain=self.plain)
+        plain = functools.lru_cache(1024)(self.plain)  # it is asked for the same forced text again and again
+        source = _Source(tokens=tokens, eos_token_id=self.ends[0], bos_token_id=None, plain=plain)
         return llguidance.LLTokenizer(
             llguidance.TokenizerWrapper(source), eos_token=self.ends, slices=[IN_A_STRING]
         )

@@ -31,14 +31,25 @@ static float weight_below(const float *logits, int count, const uint8_t *mask, u
     return sum_of(sum);
 }
 
-// Ranks the tokens whose bit in `mask`, after an exclusive or with `flip`, is set.
-// `best` is the highest logit known so far.
-static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, float best, Ranking *out) {
+static float exact_logit(Pass *pass, int output, int token) {
     const Shape *shape = &pass->model->shape;
-    const float *coarse = pass->logits + output * shape->vocabulary, *final = pass->final + output * shape->width;
+    float row[MAX_WIDTH];
+    read_embedding(pass->model, token, row);
+    __m256 sum = _mm256_setzero_ps();
+    for (int i = 0; i < shape->width; i += 8)
+        sum = _mm256_fmadd_ps(_mm256_loadu_ps(row + i), _mm256_loadu_ps(pass->final + output * shape->width + i), sum);
+    return sum_of(sum) / shape->logit_scale;
+}
+
+// Ranks the tokens whose bit in `mask`, after an exclusive or with `flip`, is set. `best` is the highest
+// logit known so far. The coarse head never errs by anything like NEGLIGIBLE, so it can rule tokens out.
+static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, float best, Ranking *out) {
+    int vocabulary = pass->model->shape.vocabulary;
+    const float *coarse = pass->logits + output * vocabulary;
     Ranking nominees = {0};
-    float bar = -INFINITY;
-    for (int byte = 0; byte < shape->vocabulary / 8; byte++) {
+    float bar = best - NEGLIGIBLE;
+    for (int byte = 0; byte < vocabulary / 8; byte++) {
+        if (mask[byte] == flip) continue;
         __m256 above = _mm256_cmp_ps(_mm256_loadu_ps(coarse + 8 * byte), _mm256_set1_ps(bar), _CMP_GT_OQ);
         for (int bits = (mask[byte] ^ flip) & _mm256_movemask_ps(above); bits; bits &= bits - 1) {
             int token = 8 * byte + __builtin_ctz(bits);
@@ -48,17 +59,12 @@ static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, floa
     }
     out->count = 0, out->rest = -INFINITY;
     float nominated = 0, scored = 0;  // the weights of the lower half of the nominees, coarse and exact
-    for (int index = 0; index < nominees.count; index++) {
-        float row[MAX_WIDTH];
-        read_embedding(pass->model, nominees.tokens[index], row);
-        __m256 sum = _mm256_setzero_ps();
-        for (int i = 0; i < shape->width; i += 8)
-            sum = _mm256_fmadd_ps(_mm256_loadu_ps(row + i), _mm256_loadu_ps(final + i), sum);
-        float logit = sum_of(sum) / shape->logit_scale;
+    for (int index = 0; index < nominees.count && nominees.logits[index] > best - NEGLIGIBLE; index++) {
+        float logit = exact_logit(pass, output, nominees.tokens[index]);
         insert(out, nominees.tokens[index], logit);
+        best = fmaxf(best, logit);
         if (index >= NOMINEES / 2) nominated += expf(nominees.logits[index] - bar), scored += expf(logit - bar);
     }
     // The coarse head errs on the other tokens much as it did on the last nominees.
-    if (nominees.count == NOMINEES && fmaxf(best, out->logits[0]) - bar < NEGLIGIBLE)
-        out->rest = bar + logf(weight_below(coarse, shape->vocabulary, mask, flip, bar) * scored / nominated);
+    if (out->count == NOMINEES) out->rest = bar + logf(weight_below(coarse, vocabulary, mask, flip, bar) * scored / nominated);
 }
