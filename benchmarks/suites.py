@@ -84,10 +84,14 @@ def bfcl(category: str) -> list[Question]:
 def bfcl_tools(chance: random.Random) -> list[dict[str, Any]]:
     """The leaderboard's functions in random order, to fill catalogues with."""
     with zipfile.ZipFile(download(BFCL_WHEEL, BFCL_SHA256)) as wheel:
-        names = [
-            f"bfcl_eval/data/BFCL_v4_{name}.json"
-            for name in (*BFCL_CATEGORIES, "parallel_multiple", "live_multiple")
-        ]
+        categories = (
+            *BFCL_CATEGORIES,
+            "parallel_multiple",
+            "live_multiple",
+            "live_simple",
+            "live_irrelevance",
+        )
+        names = [f"bfcl_eval/data/BFCL_v4_{category}.json" for category in categories]
         entries = [json.loads(line) for name in names for line in wheel.read(name).splitlines()]
     tools = list({tool["name"]: tool for entry in entries for tool in entry["function"]}.values())
     return chance.sample(tools, len(tools))

@@ -1,13 +1,14 @@
 """Fits confidence on the dev sets, and lists their misses: `python -m training.calibrate`."""
 
 import collections
+import contextlib
 import json
 
 import numpy as np
 
 from benchmarks import suites
 from needle import config
-from needle.engine import confidence, llama
+from needle.engine import confidence, loading
 from needle.engine.engine import Engine
 from needle.model.cache import ensure
 from needle.model.catalogue import RECIPES
@@ -31,8 +32,8 @@ def fit(samples: list[tuple[list[float], bool]]) -> list[float]:
 def main() -> None:
     settings = config.Settings()
     path = ensure(RECIPES["tuned"], settings.cache_dir)
-    model, setup = llama.Model(path), Setup(str(path), "cpu", settings.context, settings.threads)
-    engine = Engine(model, llama.Context(model, setup.context, setup.threads), setup, lambda: None)
+    setup = Setup(str(path), "cpu", settings.context, settings.threads)
+    engine = Engine(*loading.load(setup, None, lambda: None, contextlib.ExitStack()), setup, lambda: None)
     seen: list[tuple[str, list[float]]] = []
 
     def record(kind: str, probability: float, indirect: int) -> float:

@@ -81,7 +81,7 @@ class Engine:
         if wider and not verdict.is_final:
             try:
                 second = yield from self._attempt(job, wider[0], triggered, True, spent)
-                verdict, dropped = second if second[0].reply.get("success", True) else (verdict, dropped)
+                verdict, dropped = second if second[0].is_better_than(verdict) else (verdict, dropped)
             except Refusal as refusal:
                 if refusal.code != "input_too_long":  # the first answer stands if more tools do not fit
                     raise

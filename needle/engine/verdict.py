@@ -12,7 +12,7 @@ from needle.engine.notation import DATE_FACT, Answer, Context
 from needle.protocol import NEGATED_MESSAGE, Turn
 from needle.tools import patterns
 
-SURE_ENOUGH = 0.8
+SURE_ENOUGH, TOO_UNSURE = 0.8, 0.1
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,15 @@ class Verdict:
         if self.reply.get("type", "call") != "call" or self.reply.get("reason") == "negated":
             return True
         return bool(self.reply.get("function_calls")) and self.reply["confidence"] >= SURE_ENOUGH
+
+    def is_better_than(self, first: "Verdict") -> bool:
+        """For a second answer, made with more tools. It may have found the right one, or been led astray."""
+        ours, theirs = (
+            v.reply.get("confidence", 0) * bool(v.reply.get("function_calls")) for v in (self, first)
+        )
+        if ours:
+            return bool(ours > (theirs or TOO_UNSURE))
+        return not theirs and not first.reply.get("reason") and self.reply.get("success", True)
 
 
 def judge(

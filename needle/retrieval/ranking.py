@@ -12,7 +12,7 @@ from needle.retrieval.vectors import VectorIndex
 from needle.tools.toolset import Tool, ToolSet
 
 WORD_WEIGHT = 0.2  # of a BM25 point, against one standard deviation of similarity in meaning
-CLAUSE_SHARE = 0.6  # a clause counts as a request of its own if it scores this well beside the whole
+CLAUSE_SHARE = 0.45  # a clause counts as a request of its own if it scores this well beside the whole
 MOST_CLAUSES, CLAUSE_CHARACTERS = 6, 2000
 CLAUSE_END = re.compile(r"(?i)[.,;!?]\s+|[\n。，；！？]|\s(?:and|then|also|plus|&)\s")
 

@@ -18,8 +18,8 @@ if TYPE_CHECKING:  # these bring numpy, which a server with few tools does witho
     from needle.retrieval.vectors import VectorIndex
 
 # Each tool in a prompt costs its tokens, so the model first sees only those that rank near the best.
-NEAR, MOST_NEAR = 1.0, 5
-MOST, MOST_RECENT, KEPT_RANKERS = 8, 3, 4
+NEAR, MOST_NEAR = 1.5, 5
+MOST, MOST_RECENT, KEPT_RANKERS = 10, 3, 4
 CONTEXT_SHARE = 0.6
 LEAST_CONTEXT = 256  # in less, hardly one tool fits beside a request, and it is kinder to say so at once
 
