@@ -197,6 +197,7 @@ int main(int count, char **arguments) {
     char *temporary = join(variable("TMPDIR") ? variable("TMPDIR") : "/tmp", "needle-XXXXXX");
     if (mkdtemp(temporary)) {
         remove_at_end(temporary);
+        if (!cache) setenv("NEEDLE_CACHE_DIR", temporary, 1);  // this user has no home
         start_from(temporary, arguments);
     }
     fprintf(stderr, "needle: error: cannot unpack and run itself in %s (%s), ", cache ? cache : "a cache folder", strerror(cause));

@@ -9,11 +9,16 @@ from pathlib import Path
 import platformdirs
 import psutil
 
+from needle.errors import UsageError
+
 CGROUP = Path("/sys/fs/cgroup")
 
 
 def default_cache_dir() -> Path:
-    return Path(os.environ.get("NEEDLE_CACHE_DIR") or platformdirs.user_cache_path("needle"))
+    try:
+        return Path(os.environ.get("NEEDLE_CACHE_DIR") or platformdirs.user_cache_path("needle"))
+    except RuntimeError as error:
+        raise UsageError("this user has no home folder for the cache; give --cache-dir") from error
 
 
 def usable_cores() -> int:

@@ -99,3 +99,15 @@ def test_no_library_is_taken_from_the_current_folder(tmp_path):
         assert server.ready().complete(LAGOS)["function_calls"] == LAGOS_CALLS
         server.wait_for("libggml-cpu-", 10)
         assert "planted" not in server.log
+
+
+def test_a_user_without_a_home(tmp_path):
+    as_nobody = [shutil.which("unshare"), "--map-user=54321"]
+    if not as_nobody[0] or subprocess.run([*as_nobody, "true"]).returncode:
+        pytest.skip("needs a user namespace")
+    command = [*as_nobody, os.path.abspath(EXECUTABLE), "--tools", WEATHER, "--prompt", LAGOS]
+    assert (
+        json.loads(subprocess.check_output(command, env={"TMPDIR": tmp_path}))["function_calls"]
+        == LAGOS_CALLS
+    )
+    wait_until(lambda: not list(tmp_path.iterdir()), 10)
