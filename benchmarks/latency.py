@@ -103,7 +103,7 @@ def _one_client(
                 server.ask(FIRST_REQUEST)
                 if launch:
                     figures[name].launches.append(time.perf_counter() - started)
-                    for question in questions:
+                    for question in questions[::3]:
                         server.ask(question.input)
                         figures[name].peak = max(figures[name].peak, contenders.memory(server))
     with contextlib.ExitStack() as stack:

@@ -31,6 +31,8 @@ Logits: TypeAlias = "npt.NDArray[np.float32]"
 
 LIBRARIES = Path(lib._base_path)
 BATCH = 512
+# Granite's activations overflow the half-precision numbers in which a GPU multiplies more tokens than this.
+FLOAT_BATCH = 8
 LOG_ERROR = 4
 GPU_DEVICE_TYPES = (1, 2)
 BACKENDS = {"CUDA": "cuda", "Vulkan": "vulkan", "MTL": "metal", "Metal": "metal"}
@@ -236,6 +238,9 @@ class Context:
         parameters = lib.llama_context_default_params()
         parameters.n_ctx, parameters.n_seq_max, parameters.kv_unified = size, self.sequences, True
         parameters.n_batch = parameters.n_ubatch = BATCH if model.on_gpu else 64
+        needs_floats = model.on_gpu and model.metadata("general.architecture") == "granite"
+        if needs_floats:
+            parameters.n_ubatch = FLOAT_BATCH
         parameters.n_threads = parameters.n_threads_batch = threads
         parameters.op_offload = model.on_gpu
         if not model.on_gpu:
@@ -249,7 +254,7 @@ class Context:
         self.size = size
         # A pass cannot be interrupted, so its size bounds how long a cancellation waits.
         on_cpu = 32 if lib.llama_model_n_params(model.handle) < 1e9 else 8
-        self.pass_tokens = min(size, BATCH if model.on_gpu else on_cpu)
+        self.pass_tokens = min(size, BATCH if model.on_gpu and not needs_floats else on_cpu)
         self.batch_tokens = min(size, BATCH, 2 * self.pass_tokens)
         commit, features = _ggml("ggml_commit", ctypes.c_char_p), lib.llama_print_system_info()
         self.build = f"llama.cpp {commit!r} {features!r} {size} {self.on_gpu}"
