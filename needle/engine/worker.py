@@ -126,9 +126,8 @@ def _serve(engine: Engine, pipe: Pipe) -> None:
                 must_prove_itself |= _report(task, pipe)
             if not scheduler and not must_prove_itself:
                 pipe.wait(QUIET_SECONDS)
-        elif (
-            must_prove_itself
-        ):  # if this fails too, the worker is broken, and ends rather than pass for healthy
+        elif must_prove_itself:
+            # If this fails too, the worker is broken, and ends rather than pass for healthy.
             engine.warm_up()
             must_prove_itself = False
         elif spare_time:

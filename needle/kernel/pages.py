@@ -162,7 +162,9 @@ class PagedThread:
         while key in backend.in_hand:
             yield None
         pages = backend.find(key) if is_wanted else None
-        if pages := pages or (store and backend.load(store, key, len(tokens))) or None:
+        if store and not pages:
+            pages = backend.load(store, key, len(tokens))
+        if pages:
             self.attach(pages, len(tokens))
         else:
             with _holding(backend.in_hand if is_wanted else set(), key):

@@ -24,7 +24,8 @@ class History:
     results: list[str] = field(default_factory=list)  # in the last turn
 
     def hear(self, text: str) -> None:
-        self._open().input = f"{self.turns[-1].input}\n{text}".removeprefix("\n")
+        turn = self._open()
+        turn.input = f"{turn.input}\n{text}" if turn.input else text
 
     def answer(self, calls: list[tuple[str, Call]], text: str) -> None:
         if not self.turns and not calls:  # a greeting
