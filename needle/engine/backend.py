@@ -43,9 +43,8 @@ Work = Generator[Step | None, list[Prediction], Result]
 @dataclass(frozen=True)
 class Prompt:
     segments: list[list[int]]  # the first depends on tools and system text alone
-    is_lasting: bool = (
-        False  # the first segment, or its first tool if it has blocks, is worth keeping on disk
-    )
+    # Whether the first segment, or its first tool if it has blocks, is worth keeping on disk.
+    is_lasting: bool = False
     blocks: tuple[int, ...] = ()  # for a shortlist: where in it the opening ends, and then each tool
 
     @property
@@ -86,6 +85,12 @@ class Backend(Protocol):
 
 def cut(tokens: list[int], size: int) -> list[Chunk]:
     return [tuple(tokens[at : at + size]) for at in range(0, len(tokens), size)]
+
+
+def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
+    """How many items the two begin with alike."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (one, other) in pairs if one != other), min(len(first), len(second)))
 
 
 def finish(work: Work[Result], backend: Backend, between_passes: Callable[[], None]) -> Result:

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import os
 import re
 import time
 from collections.abc import Callable
@@ -11,7 +10,18 @@ from dataclasses import dataclass, field
 import llguidance
 
 from needle.engine import llama
-from needle.engine.backend import Backend, Options, Prediction, Prompt, Step, Thread, Work, cut, finish
+from needle.engine.backend import (
+    Backend,
+    Options,
+    Prediction,
+    Prompt,
+    Step,
+    Thread,
+    Work,
+    cut,
+    finish,
+    shared_length,
+)
 from needle.engine.drafts import Drafter
 from needle.engine.vocabulary import Vocabulary
 from needle.errors import Refusal
@@ -145,7 +155,7 @@ class Decoder:
     def _evaluate(self, answer: Progress, matcher: llguidance.LLMatcher) -> Work[None]:
         """Evaluates what was written since the last right guess, and new guesses behind it."""
         written, backend = answer.written, self.backend
-        right = len(os.path.commonprefix([answer.evaluated, written]))  # noqa: RUF071 (tokens, not paths)
+        right = shared_length(answer.evaluated, written)
         answer.thread.rewind(answer.thread.length - len(answer.evaluated) + right)
         *chunks, last = cut(written[right:], backend.step_tokens)
         for chunk in chunks:

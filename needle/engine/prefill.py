@@ -9,7 +9,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from needle.engine.backend import Chunk, Options, Prediction, Prompt, Step, Work, cut, finish, not_numbers
+from needle.engine.backend import (
+    Chunk,
+    Options,
+    Prediction,
+    Prompt,
+    Step,
+    Work,
+    cut,
+    finish,
+    not_numbers,
+    shared_length,
+)
 from needle.engine.llama import Context, Logits
 from needle.engine.store import Store
 
@@ -75,7 +86,7 @@ class PromptCache:
         return output.logits, cached
 
     def shared_with(self, chunks: list[Chunk]) -> int:
-        return sum(1 for _ in itertools.takewhile(bool, map(tuple.__eq__, chunks, self.evaluated)))
+        return shared_length(chunks, self.evaluated)
 
     def reuse(self, chunks: list[Chunk], prefix: tuple[Chunk, ...], is_lasting: bool) -> None:
         """Leaves as much of `chunks` on the trunk as is to be had without evaluating."""
@@ -88,7 +99,7 @@ class PromptCache:
             if state is None and is_lasting and self._store:
                 state = bytes(self._store.get(_key(prefix)) or b"")
             if state:
-                self.context.restore(state, _length(list(prefix)))
+                self.context.restore(state, _length(prefix))
                 self.evaluated = list(prefix)
 
     def save(self, prefix: tuple[Chunk, ...], is_lasting: bool) -> None:
@@ -158,7 +169,7 @@ class Branch:
             self.rewind(0)
 
 
-def _length(chunks: list[Chunk]) -> int:
+def _length(chunks: Iterable[Chunk]) -> int:
     return sum(map(len, chunks))
 
 

@@ -53,10 +53,8 @@ def main(recipe: str, cache_dir: str, again: bool) -> None:
     threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
     try:
         ensure(RECIPES.get(recipe, EMBEDDER), Path(cache_dir), again)
-        with contextlib.suppress(
-            ModelError
-        ):  # fetched while there is a network, though it may never be needed
-            if not again:
+        if not again:  # fetched while there is a network, though it may never be needed
+            with contextlib.suppress(ModelError):
                 ensure(EMBEDDER, Path(cache_dir))
     except ModelError as error:
         print(error)

@@ -19,7 +19,7 @@ CLAUSE_END = re.compile(r"(?i)[.,;!?]\s+|[\n。，；！？]|\s(?:and|then|also|
 
 class Ranker:
     def __init__(self, catalogue: ToolSet, index: VectorIndex | None) -> None:
-        self._tools, self._names, self._index = list(catalogue.tools.values()), list(catalogue.tools), index
+        self._tools, self._index = list(catalogue.tools.values()), index
         self._words = WordIndex([f"{_spaced(tool.name)} {_text(tool, True)}" for tool in self._tools])
 
     def learn(self, file: Path | None = None) -> Generator[None, Any, None]:
@@ -42,7 +42,7 @@ class Ranker:
             if scores.max() > CLAUSE_SHARE * whole.max():
                 distances = np.minimum(distances, scores.max() - scores)
         order = np.lexsort((-whole, distances))[:most]
-        return {self._names[number]: float(distances[number]) for number in order}
+        return {self._tools[number].name: float(distances[number]) for number in order}
 
     def _scores(self, texts: list[str]) -> Iterator[Scores]:
         similarities = None

@@ -95,9 +95,8 @@ class Gate:
 def refusal_response(request_id: str, refusal: Refusal, path: str = "") -> Response:
     headers = {"Retry-After": str(refusal.retry_after)} if refusal.retry_after else {}
     if refusal.code == "unauthorized":
-        headers["WWW-Authenticate"] = (
-            'Basic realm="needle"' if path == "/" else "Bearer"
-        )  # a browser then asks
+        # Basic makes a browser ask for the key.
+        headers["WWW-Authenticate"] = 'Basic realm="needle"' if path == "/" else "Bearer"
     if refusal.code == "request_timeout":
         headers["Connection"] = "close"
     if path.startswith("/v1/"):

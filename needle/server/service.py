@@ -54,9 +54,8 @@ class Service:
     async def _run(self, job: Job, arrived: float, deadline: float) -> Outcome:
         job.max_tokens = min(job.max_tokens, self.settings.max_tokens)
         outcome, started = await self.queue.run(job, deadline)
-        outcome.reply["timings"] = {"queue_ms": round(1000 * (started - arrived), 1)} | outcome.reply[
-            "timings"
-        ]
+        queued = {"queue_ms": round(1000 * (started - arrived), 1)}
+        outcome.reply["timings"] = queued | outcome.reply["timings"]
         return outcome
 
     def reset(self, session: str | None) -> None:
