@@ -38,6 +38,7 @@ class ToolSet:
     system: str = ""
     today: datetime.date | None = None
     conversations: list[list[Step]] = field(default_factory=list)
+    asks: dict[str, list[str]] = field(default_factory=dict)  # requests labelled by a tool's name alone
 
 
 def read_folder(folder: Path) -> list[ToolSet]:
@@ -66,6 +67,8 @@ def read_file(path: Path) -> list[ToolSet]:
                 sets[-1].tools.append(tool)
             elif head == ">":
                 sets[-1].conversations.append([_step(where, rest, is_result=False)])
+            elif head == "?":
+                sets[-1].asks.setdefault(sets[-1].tools[-1]["name"], []).append(rest)
             elif head in ("+", "<"):
                 sets[-1].conversations[-1].append(_step(where, rest, is_result=head == "<"))
             else:

@@ -19,6 +19,7 @@ from needle.model.cache import ensure
 from needle.model.catalogue import ADAPTER, RECIPES
 from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
+from needle.tuning.network import Network
 from needle.tuning.packing import Pack
 from needle.tuning.trainer import Step, Trainer, schedule
 from training import augment, corpus
@@ -88,21 +89,26 @@ def plan(notation: CompactNotation) -> list[list[Step]]:
     return stages
 
 
-def main() -> None:
-    cache = config.default_cache_dir()
-    stages = plan(CompactNotation(Model(ensure(RECIPES["stock"], cache)).vocabulary))
-    trainer = Trainer(SEED, config.usable_cores())
+def train(model: Path, checkpoints: Path, threads: int, folder: Path | None = None) -> Network:
+    """`model` gives the vocabulary, and `folder` another base than Granite."""
+    stages = plan(CompactNotation(Model(model, with_weights=False).vocabulary))
+    trainer = Trainer(SEED, threads, folder)
     history = hashlib.sha256()
     for stage, steps in zip(STAGES, stages, strict=True):
         history.update(
             repr([(step.pack.tokens, step.pack.predictions, step.rate) for step in steps]).encode()
         )
-        checkpoint = Path(cache, "training", f"{stage.folder}-{history.hexdigest()[:16]}.pt")
+        checkpoint = checkpoints / f"{stage.folder}-{history.hexdigest()[:16]}.pt"
         checkpoint.parent.mkdir(exist_ok=True)
         answers, tokens = sum(s.pack.answers for s in steps), sum(len(s.pack.tokens) for s in steps)
         print(f"{stage.folder}: {len(steps)} steps, {answers:,} answers, {tokens:,} tokens", file=sys.stderr)
         trainer.run(steps, checkpoint)
-    trainer.network.save_adapter(ADAPTER)
+    return trainer.network
+
+
+def main() -> None:
+    cache = config.default_cache_dir()
+    train(ensure(RECIPES["stock"], cache), cache / "training", config.usable_cores()).save_adapter(ADAPTER)
     print(f"Wrote {ADAPTER}", file=sys.stderr)
 
 

@@ -53,3 +53,9 @@ def weights(folder: Path) -> Iterator[tuple[str, Array]]:
         assert tensor["dtype"] == "BF16"  # the upper half of a float32, a type that numpy lacks
         halves = np.frombuffer(tensor["data"], np.uint16).reshape(tensor["shape"])
         yield name, (halves.astype(np.uint32) << 16).view(np.float32)
+
+
+def merge(name: str, weight: Array, adapter: dict[str, Any]) -> None:
+    """Adds the adapter's update to the weight of that name, in place."""
+    if f"{name}.down" in adapter:
+        weight += adapter[f"{name}.up"].astype(np.float32) @ adapter[f"{name}.down"].astype(np.float32)

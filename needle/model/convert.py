@@ -27,9 +27,12 @@ NAMES = {
 }
 
 
-def convert(recipe: Recipe, target: Path) -> None:
-    """Leaves its intermediate file beside `target`, so that should be in a folder of its own."""
-    folder = base.fetch()
+def convert(recipe: Recipe, target: Path, folder: Path | None = None) -> None:
+    """Leaves its intermediate file beside `target`, so that should be in a folder of its own.
+
+    `folder` holds another base model, in the layout of Granite's files.
+    """
+    folder = folder or base.fetch()
     config = base.read_json(folder / "config.json")
     adapter = safetensors.numpy.load_file(recipe.adapter) if recipe.adapter else {}
     unquantised = target.with_name("unquantised.gguf")
@@ -41,8 +44,7 @@ def convert(recipe: Recipe, target: Path) -> None:
     _add_tokenizer(writer, folder, config)
     count = 8 * config["num_hidden_layers"] + 2
     for name, weight in tqdm(base.weights(folder), "Converting", count, unit="tensor", mininterval=0.5):
-        if f"{name}.down" in adapter:
-            weight += adapter[f"{name}.up"].astype(np.float32) @ adapter[f"{name}.down"].astype(np.float32)
+        base.merge(name, weight, adapter)
         for gguf_name, tensor in _tensors(name, weight, config):
             writer.add_tensor(f"{gguf_name}.weight", tensor.astype(np.float16) if tensor.ndim > 1 else tensor)
     base.write(writer)

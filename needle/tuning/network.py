@@ -44,9 +44,9 @@ class Adapted(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, device: torch.device, exact: bool = False) -> None:
+    def __init__(self, device: torch.device, exact: bool = False, folder: Path | None = None) -> None:
         super().__init__()
-        folder = base.fetch()
+        folder = folder or base.fetch()
         self._config: dict[str, Any] = base.read_json(folder / "config.json")
         weights = {name: torch.from_numpy(array).to(device) for name, array in base.weights(folder)}
         integers = has_fast_integers(device) and not exact
