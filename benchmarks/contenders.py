@@ -47,6 +47,11 @@ class Needle:
             reply["function_calls"] if reply["success"] else None, time.perf_counter() - started, reply
         )
 
+    def own_seconds(self, answer: Answer) -> float:
+        """By the server's log: from the request's headers being read to its reply being written."""
+        line = rf"reply id={answer.reply['request_id']} .* total_ms=([\d.]+)$"
+        return float(self.server.wait_for(line, 10)[1]) / 1000
+
 
 @contextlib.contextmanager
 def needle(tools: list[Any], *flags: object, program: list[str] | None = None) -> Iterator[Needle]:

@@ -32,6 +32,7 @@ Starter = Callable[[list[Any]], AbstractContextManager[Contender]]
 @dataclass
 class Figures:
     answers: list[Answer] = field(default_factory=list)  # to the requests that need a call
+    own_seconds: float = 0.0  # that needle's log gives for those
     right: list[bool] = field(default_factory=list)
     launches: list[float] = field(default_factory=list)
     peak: float = 0.0
@@ -116,7 +117,9 @@ def _one_client(
                 figures[name].answers += [answer] * bool(question.expected)
                 figures[name].right.append(_is_right(question, answer))
         for name, server in running.items():
-            if name != PEER:
+            if isinstance(server, contenders.Needle):
+                latest = figures[name].answers[-sum(bool(question.expected) for question in questions) :]
+                figures[name].own_seconds += sum(map(server.own_seconds, latest))
                 for start_at in (0, 10, 20):
                     text = " ".join(question.input for question in questions[start_at : start_at + 10])
                     figures[name].token_seconds.append(1 / server.ask(text).reply["prefill_tps"])
@@ -152,23 +155,21 @@ def _report(figures: dict[str, Figures]) -> None:
             f"| {ours.throughput:.1f}/s, {ours.throughput / theirs.throughput:.1f}× "
             f"| {sum(ours.crowded_right)}/{len(ours.crowded_right)} |"
         )
-    click.echo("\n| server | outside passes | passes | tokens | a batched token | floor | median to floor |")
-    click.echo("|---|---|---|---|---|---|---|")
+    click.echo("\n| server | passes | tokens | a batched token | floor | median to floor ", nl=False)
+    click.echo("| outside passes, in the server | and for the client |\n|---|---|---|---|---|---|---|---|")
     for name, ours in figures.items():
         if name != PEER:
             timings = [answer.reply["timings"] for answer in ours.answers]
-            inside = (
-                sum(t["passes_ms"] for t in timings) / 1000 / sum(answer.seconds for answer in ours.answers)
-            )
+            inside = sum(t["passes_ms"] for t in timings) / 1000
             tokens = statistics.median(
                 t["prompt_tokens"] - t["cached_tokens"] + t["new_tokens"] for t in timings
             )
             cost = statistics.median(ours.token_seconds)
             passes = statistics.median(t["passes"] for t in timings)
             click.echo(
-                f"| {name} | {1 - inside:.1%} | {passes:g} | {tokens:g} "
-                f"| {cost * 1000:.1f} ms | {tokens * cost * 1000:.0f} ms "
-                f"| {ours.median / tokens / cost:.2f}× |"
+                f"| {name} | {passes:g} | {tokens:g} | {cost * 1000:.1f} ms | {tokens * cost * 1000:.0f} ms "
+                f"| {ours.median / tokens / cost:.2f}× | {1 - inside / ours.own_seconds:.1%} "
+                f"| {1 - inside / sum(answer.seconds for answer in ours.answers):.1%} |"
             )
 
 

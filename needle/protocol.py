@@ -71,9 +71,12 @@ class Outcome:
     company: float = 1.0  # how many jobs ran side by side, on average, this one included
 
 
+# The standard encoder keeps integers past 64 bits exact, which orjson does not.
+_ENCODER = json.JSONEncoder(default=vars, check_circular=False)
+
+
 def encode(kind: str, **fields: Any) -> bytes:
-    # The standard encoder keeps integers past 64 bits exact, which orjson does not.
-    return json.dumps({"kind": kind, **fields}, default=vars).encode() + b"\n"
+    return _ENCODER.encode({"kind": kind, **fields}).encode() + b"\n"
 
 
 def decode_job(fields: dict[str, Any]) -> Job:

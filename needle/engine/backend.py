@@ -26,6 +26,9 @@ class Options:
 class Prediction(Protocol):
     """What follows one token. It holds until the next pass."""
 
+    def favourite(self) -> tuple[int, float]:
+        """The likeliest token of all, and its probability; or 0 for that, if it would take work to tell."""
+
     def options(self, mask: bytes) -> Options: ...
 
 

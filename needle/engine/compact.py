@@ -28,7 +28,7 @@ MENTIONS_DATES = re.compile(r"(?i)(?<![a-z])(date|datetime|timestamp|yyyy|iso|rf
 class CompactNotation:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._plain = vocabulary.plain
-        self._usual = functools.lru_cache(16)(vocabulary.plain)  # for text that most prompts share
+        self._opening = functools.lru_cache(8)(self._write_opening)
         self._system = vocabulary.marked("<|start_of_role|>system<|end_of_role|>Tools:\n")
         self._system_end = vocabulary.marked("<|end_of_text|>\n")
         self._user = vocabulary.marked("<|start_of_role|>user<|end_of_role|>")
@@ -45,14 +45,18 @@ class CompactNotation:
     def blocks(self, tools: ToolSet) -> list[list[int]]:
         return [self._system, *(self._describe(tool)[0] for tool in tools.tools.values())]
 
-    def prompt(self, context: Context, turns: list[Turn]) -> list[list[int]]:
+    def _write_opening(self, context: Context) -> list[list[int]]:
+        """The two segments before the conversation."""
         prefix = list(itertools.chain(*self.blocks(context.tools)))
         if context.system:
-            prefix += self._usual(context.system + "\n")
+            prefix += self._plain(context.system + "\n")
         dates = _dates(
             context, with_week=any(self._describe(tool)[1] for tool in context.tools.tools.values())
         )
-        segments = [prefix, self._usual(dates) + self._system_end + self._user]
+        return [prefix, self._plain(dates) + self._system_end + self._user]
+
+    def prompt(self, context: Context, turns: list[Turn]) -> list[list[int]]:
+        segments = [list(segment) for segment in self._opening(context)]
         for before, turn in zip([None, *turns], turns, strict=False):
             tokens = self.answer(context.tools, before) if before else []
             if turn.results is not None:

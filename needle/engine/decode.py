@@ -26,6 +26,7 @@ from needle.engine.drafts import Drafter
 from needle.engine.vocabulary import Vocabulary
 from needle.errors import Refusal
 
+SURE = 0.9  # a token this likely is only checked against the grammar, which is quicker than a mask
 PUNCTUATION = re.compile(rb'["\])},;\n]+')
 
 
@@ -121,13 +122,15 @@ class Decoder:
             result.prefill_seconds = time.perf_counter() - started
             answer = Progress(thread, Drafter(self._vocabulary, prompt.segments[-1]), max_tokens, {0: first})
             while not matcher.is_stopped() and not is_settled(result.output):
-                tokens = matcher.compute_ff_tokens() or (yield from self._pick(answer, matcher, result))
+                forced = matcher.compute_ff_tokens()
+                tokens = forced or (yield from self._pick(answer, matcher, result))
                 if not tokens or tokens[0] in self._vocabulary.ends:
                     break
                 if result.new_tokens + len(tokens) > max_tokens:
                     result.truncated = True
                     break
-                matcher.consume_tokens(tokens)
+                if forced:
+                    matcher.consume_tokens(forced)
                 answer.written += tokens
                 result.new_tokens += len(tokens)
                 result.output += b"".join(self._vocabulary.pieces[token] for token in tokens)
@@ -140,16 +143,21 @@ class Decoder:
         self._running -= 1
 
     def _pick(self, answer: Progress, matcher: llguidance.LLMatcher, result: Generation) -> Work[list[int]]:
-        """The next token, or none if the grammar allows none."""
-        mask = matcher.compute_bitmask()
-        bits = int.from_bytes(mask, "little")
-        if not bits & (bits - 1):  # no choice, so no pass
-            return [bits.bit_length() - 1] if bits else []
+        """The next token, which the matcher has then taken, or none if the grammar has failed."""
         if answer.evaluated[: len(answer.written)] != answer.written:
             yield from self._evaluate(answer, matcher)
-        options = answer.predictions[len(answer.written)].options(mask)
+        prediction = answer.predictions[len(answer.written)]
+        token, probability = prediction.favourite()
+        if probability > SURE and matcher.try_consume_tokens([token]):
+            result.choices.append(Choice(len(result.output), probability, probability))
+            return [token]
+        mask = matcher.compute_bitmask()
+        if matcher.is_error():
+            return []
+        options = prediction.options(mask)
         token, choice = _choose(options, self._vocabulary.pieces, len(result.output))
         result.choices.append(choice)
+        matcher.consume_token(token)
         return [token]
 
     def _evaluate(self, answer: Progress, matcher: llguidance.LLMatcher) -> Work[None]:

@@ -43,6 +43,8 @@ class Support(enum.Enum):
 
 def fold(text: str) -> str:
     """Lower case, without accents."""
+    if text.isascii():
+        return text.lower()
     return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
 
 
@@ -53,7 +55,7 @@ def words_in(text: str) -> list[str]:
 class Evidence:
     def __init__(self, text: str) -> None:
         self._text = fold(text)
-        self._words = set(words_in(self._text))
+        self._words, self._letters = set(words := words_in(self._text)), "".join(words)
         self._stems = {word[:4] for word in self._words - FILLERS}
         self._numbers = numbers_in(self._text)
         self._mentions_time = bool(TIME_WORDS.search(self._text))
@@ -94,16 +96,19 @@ class Evidence:
 
     def _identifier(self, value: str) -> Support | None:
         """Judges an address or a long number that is not in the text as it stands. None for other values."""
-        letters = "".join(words_in(self._text))
         if email := EMAIL.fullmatch(value):
             parts = words_in(f"{email[1]} {email[2]}")
             spoken = "@" not in self._text and re.search(rf"\bat {re.escape(email[2])}", self._text)
-            return Support.STATED if spoken and all(part in letters for part in parts) else Support.INVENTED
+            return (
+                Support.STATED
+                if spoken and all(part in self._letters for part in parts)
+                else Support.INVENTED
+            )
         if url := URL.fullmatch(value):
             if url[1] in self._text:
                 return Support.STATED
             name = max(url[1].split(".")[:-1] or [url[1]], key=len)
-            named = "".join(words_in(name)) in letters and not re.search(
+            named = "".join(words_in(name)) in self._letters and not re.search(
                 rf"{re.escape(name)}\.\w", self._text
             )
             return Support.INDIRECT if named else Support.INVENTED

@@ -208,8 +208,10 @@ class Model:
 
 
 def _read_vocabulary(vocab: Any) -> Vocabulary:
+    short = (lib.llama_token * 1024)()  # a new length of array is a new class, which is slow to make
+
     def tokenize(text: bytes) -> list[int]:
-        tokens = (lib.llama_token * (len(text) + 4))()
+        tokens = short if len(text) + 4 <= len(short) else (lib.llama_token * (len(text) + 4))()
         return tokens[: lib.llama_tokenize(vocab, text, len(text), tokens, len(tokens), False, False)]
 
     # These run once for each token, so they go without the bindings' conversion of arguments.

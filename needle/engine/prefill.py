@@ -33,6 +33,9 @@ TRUNK = 0
 class Output:
     logits: Logits
 
+    def favourite(self) -> tuple[int, float]:
+        return 0, 0.0
+
     def options(self, mask: bytes) -> Options:
         bits = np.unpackbits(np.frombuffer(mask, np.uint8), count=len(self.logits), bitorder="little")
         allowed, peak = np.flatnonzero(bits.view(bool)), self.logits.max()

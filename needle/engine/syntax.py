@@ -50,6 +50,7 @@ class Syntax:
 
 JSON = Syntax(compact=False)
 COMPACT = Syntax(compact=True)
+DECODER = json.JSONDecoder()
 
 
 @dataclass
@@ -99,5 +100,5 @@ class Reader:
         return members
 
     def _scalar(self) -> Any:
-        value, self.at = json.JSONDecoder().raw_decode(self.text, self.at)
+        value, self.at = DECODER.raw_decode(self.text, self.at)
         return value

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import gc
 import json
 import os
 import queue
@@ -97,6 +98,7 @@ def main(descriptor: int) -> None:
             model, backend = loading.load(setup, gpu, pipe.attend, native)
             engine = Engine(model, backend, setup, pipe.attend, notify)
             engine.warm_up()
+            gc.freeze()  # so that no request pays for looking through what start-up made
             name = model.metadata("general.name") or Path(setup.model).stem
             pipe.send("ready", name=name, engine=backend.name)
             _serve(engine, pipe)

@@ -14,7 +14,7 @@ from needle.errors import ModelError
 
 LIBRARY = Path(__file__).with_name("libkernel.so")
 HEAD, QUERIES, PAGE_TOKENS, NOMINEES = 64, 4, 16, 32
-MAX_WIDTH, MAX_TOKENS, MAX_OUTPUTS = 4096, 128, 16
+MAX_WIDTH, MAX_VOCABULARY, MAX_TOKENS, MAX_OUTPUTS = 4096, 2**18, 128, 16
 F32, Q8_0 = 0, 8
 
 
@@ -45,6 +45,10 @@ class Ranking(ctypes.Structure):
     )
 
 
+class Favourite(ctypes.Structure):
+    _fields_ = (("token", c_int32), ("probability", c_float))
+
+
 @functools.cache
 def _library() -> ctypes.CDLL | None:
     if not LIBRARY.exists():  # it is built for x86-64 alone
@@ -54,7 +58,7 @@ def _library() -> ctypes.CDLL | None:
         ("supported", c_bool),
         ("open", c_void_p, c_int, POINTER(Shape), POINTER(c_int64), c_int),
         ("close", None, c_void_p),
-        ("run", c_bool, c_void_p, POINTER(Step), c_int, POINTER(c_int32)),
+        ("run", c_bool, c_void_p, POINTER(Step), c_int, POINTER(c_int32), POINTER(Favourite)),
         ("rank", c_bool, c_void_p, c_int, c_char_p, POINTER(Ranking)),
     ):
         function = getattr(library, f"kernel_{name}")
@@ -78,6 +82,7 @@ def plan(layout: Layout) -> tuple[Shape, list[int]] | None:
         or heads != (width / HEAD, width / HEAD)
         or any(size % 256 for size in (width, hidden, vocabulary))
         or max(width, hidden) > MAX_WIDTH
+        or vocabulary > MAX_VOCABULARY
         or len(layout.tensors) != 2 + 9 * layers
     ):
         return None
@@ -104,12 +109,15 @@ class Kernel:
             raise ModelError(f"{path} cannot be loaded; it may be cut short, or too large for this machine")
         self.page_bytes: int = shape.layers * (shape.width // QUERIES) * PAGE_TOKENS * 4
         self.build = "kernel " + hashlib.sha256(LIBRARY.read_bytes()).hexdigest()
-        self._rankings = (Ranking * 2)()
+        self._steps, self._tokens = (Step * MAX_TOKENS)(), (c_int32 * MAX_TOKENS)()
+        self._rankings, self.favourites = (Ranking * 2)(), (Favourite * MAX_OUTPUTS)()
 
     def run(self, steps: list[Step], tokens: list[int]) -> None:
         assert len(tokens) <= MAX_TOKENS and sum(step.outputs for step in steps) <= MAX_OUTPUTS
-        packed = (Step * len(steps))(*steps), len(steps), (c_int32 * len(tokens))(*tokens)
-        self._check(self._library.kernel_run(self._handle, *packed))
+        self._steps[: len(steps)], self._tokens[: len(tokens)] = steps, tokens
+        self._check(
+            self._library.kernel_run(self._handle, self._steps, len(steps), self._tokens, self.favourites)
+        )
 
     def options(self, output: int, mask: bytes) -> Options:
         self._check(self._library.kernel_rank(self._handle, output, mask, self._rankings))

@@ -34,10 +34,12 @@ EXPORT Model *kernel_open(int file, const Shape *shape, const int64_t *offsets, 
     return model;
 }
 
-// At most MAX_TOKENS tokens and MAX_OUTPUTS outputs in all.
-EXPORT bool kernel_run(Model *model, const Step *steps, int count, const int32_t *tokens) {
+// At most MAX_TOKENS tokens and MAX_OUTPUTS outputs in all. Each output gets its favourite.
+EXPORT bool kernel_run(Model *model, const Step *steps, int count, const int32_t *tokens, Favourite *favourites) {
     if (!lay_out(model->pass, steps, count)) return false;
     run_pass(model->pass, tokens);
+    model->pass->favourites = favourites;
+    if (model->pass->outputs) pool_run(&model->pool, favourite_task, model->pass, model->pass->outputs);
     return !model->unreadable;
 }
 

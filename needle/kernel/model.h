@@ -9,7 +9,7 @@
 #include "matrix.h"
 #include "pool.h"
 
-enum { MAX_WIDTH = 4096, MAX_TOKENS = 128, MAX_OUTPUTS = 16, HUGE_PAGE = 2 << 20 };
+enum { MAX_WIDTH = 4096, MAX_VOCABULARY = 1 << 18, MAX_TOKENS = 128, MAX_OUTPUTS = 16, HUGE_PAGE = 2 << 20 };
 
 // A layer's tensors, in the order in which Python gives their offsets.
 enum { ATTENTION_NORM, FEED_NORM, QUERY, KEY, VALUE, MIX, GATE, UP, DOWN, TENSORS };

@@ -37,6 +37,10 @@ class Output:
     kernel: Kernel
     index: int
 
+    def favourite(self) -> tuple[int, float]:
+        found = self.kernel.favourites[self.index]
+        return found.token, found.probability
+
     def options(self, mask: bytes) -> Options:
         return self.kernel.options(self.index, mask)
 

@@ -3,6 +3,8 @@
 
 #include "model.h"
 
+enum { TASK_STRIPS = HEAD / TILE_ROWS, HEAD_TASK_STRIPS = 32, SPAN = HEAD_TASK_STRIPS * TILE_ROWS };
+
 typedef struct {
     const Page *pages;  // the new tokens fill their last slots
     int32_t page_count, position, tokens, outputs;  // the last `outputs` tokens get logits
@@ -23,10 +25,10 @@ typedef struct Pass {
     Activation normed[MAX_TOKENS * MAX_WIDTH / GROUP], inner[MAX_TOKENS * MAX_WIDTH / GROUP];
     Scores *scores;  // page_room for each thread
     int page_room;
+    struct Favourite *favourites;
+    float peaks[MAX_OUTPUTS][MAX_VOCABULARY / SPAN];  // the highest of each span of logits
     float logits[];  // coarse, a vocabulary's worth for each output
 } Pass;
-
-enum { TASK_STRIPS = HEAD / TILE_ROWS, HEAD_TASK_STRIPS = 32 };
 
 static void make_rotation(const Shape *shape, int position, Rotation *out) {
     double angle = position, step = pow(shape->rope_base, -2.0 / HEAD);
@@ -133,12 +135,17 @@ static void add_task(void *shared, int group, int thread) {
 static void head_task(void *shared, int index, int thread) {
     Pass *pass = shared;
     const Shape *shape = &pass->model->shape;
-    __m256 out[MAX_OUTPUTS];
+    __m256 out[MAX_OUTPUTS], peaks[MAX_OUTPUTS];
+    for (int output = 0; output < pass->outputs; output++) peaks[output] = _mm256_set1_ps(-INFINITY);
     for (int strip = index * HEAD_TASK_STRIPS; strip < (index + 1) * HEAD_TASK_STRIPS; strip++) {
         multiply(pass->model->head, HEAD_BITS, strip, pass->normed, pass->outputs, out);
-        for (int output = 0; output < pass->outputs; output++)
-            _mm256_storeu_ps(pass->logits + output * shape->vocabulary + strip * TILE_ROWS, out[output] / shape->logit_scale);
+        for (int output = 0; output < pass->outputs; output++) {
+            __m256 logits = out[output] / shape->logit_scale;
+            _mm256_storeu_ps(pass->logits + output * shape->vocabulary + strip * TILE_ROWS, logits);
+            peaks[output] = _mm256_max_ps(logits, peaks[output]);
+        }
     }
+    for (int output = 0; output < pass->outputs; output++) pass->peaks[output][index] = max_of(peaks[output]);
 }
 
 static void run_tasks(Pass *pass, Task *task, int tensor, int count) {
@@ -204,5 +211,5 @@ static void run_pass(Pass *pass, const int32_t *tokens) {
         normalise(shape, pass->residual + output * width, model->final_norm, pass->final + output * width);
         quantise_row(pass->final + output * width, width, pass->normed + output, pass->outputs);
     }
-    pool_run(&model->pool, head_task, pass, shape->vocabulary / TILE_ROWS / HEAD_TASK_STRIPS);
+    pool_run(&model->pool, head_task, pass, shape->vocabulary / SPAN);
 }

@@ -11,6 +11,11 @@ typedef struct {
     float rest;  // one logit that stands for all the other tokens
 } Ranking;
 
+typedef struct Favourite {
+    int32_t token;
+    float probability;
+} Favourite;
+
 static void insert(Ranking *ranking, int token, float logit) {
     int at = ranking->count < NOMINEES ? ranking->count++ : NOMINEES - 1;
     for (; at && ranking->logits[at - 1] < logit; at--)
@@ -48,13 +53,16 @@ static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, floa
     const float *coarse = pass->logits + output * vocabulary;
     Ranking nominees = {0};
     float bar = best - NEGLIGIBLE;
-    for (int byte = 0; byte < vocabulary / 8; byte++) {
-        if (mask[byte] == flip) continue;
-        __m256 above = _mm256_cmp_ps(_mm256_loadu_ps(coarse + 8 * byte), _mm256_set1_ps(bar), _CMP_GT_OQ);
-        for (int bits = (mask[byte] ^ flip) & _mm256_movemask_ps(above); bits; bits &= bits - 1) {
-            int token = 8 * byte + __builtin_ctz(bits);
-            if (coarse[token] > bar) insert(&nominees, token, coarse[token]);
-            if (nominees.count == NOMINEES) bar = nominees.logits[NOMINEES - 1];
+    for (int span = 0; span < vocabulary / SPAN; span++) {
+        if (pass->peaks[output][span] <= bar) continue;
+        for (int byte = span * SPAN / 8; byte < (span + 1) * SPAN / 8; byte++) {
+            if (mask[byte] == flip) continue;
+            __m256 above = _mm256_cmp_ps(_mm256_loadu_ps(coarse + 8 * byte), _mm256_set1_ps(bar), _CMP_GT_OQ);
+            for (int bits = (mask[byte] ^ flip) & _mm256_movemask_ps(above); bits; bits &= bits - 1) {
+                int token = 8 * byte + __builtin_ctz(bits);
+                if (coarse[token] > bar) insert(&nominees, token, coarse[token]);
+                if (nominees.count == NOMINEES) bar = nominees.logits[NOMINEES - 1];
+            }
         }
     }
     out->count = 0, out->rest = -INFINITY;
@@ -67,4 +75,20 @@ static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, floa
     }
     // The coarse head errs on the other tokens much as it did on the last nominees.
     if (out->count == NOMINEES) out->rest = bar + logf(weight_below(coarse, vocabulary, mask, flip, bar) * scored / nominated);
+}
+
+// The likeliest token of all. Its probability is not a number if the logits are not.
+static void favourite_task(void *shared, int output, int thread) {
+    static uint8_t no_tokens[MAX_VOCABULARY / 8];
+    Pass *pass = shared;
+    int vocabulary = pass->model->shape.vocabulary, span = 0;
+    const float *peaks = pass->peaks[output], *coarse = pass->logits + output * vocabulary;
+    for (int other = 1; other < vocabulary / SPAN; other++) span = peaks[other] > peaks[span] ? other : span;
+    int token = span * SPAN;
+    while (coarse[token] != peaks[span] && token % SPAN < SPAN - 1) token++;
+    Ranking all = {.logits = {NAN}};
+    rank(pass, output, no_tokens, 0xff, exact_logit(pass, output, token), &all);
+    float total = expf(all.rest - all.logits[0]);
+    for (int index = 0; index < all.count; index++) total += expf(all.logits[index] - all.logits[0]);
+    pass->favourites[output] = (Favourite){all.tokens[0], 1 / total};
 }

@@ -1,6 +1,5 @@
 """The routes."""
 
-import asyncio
 import base64
 import functools
 import hashlib
@@ -33,9 +32,8 @@ class Routes:
 
     async def complete(self, request: Request) -> Response:
         completion = await self.bodies.read(request, requests.read_completion)
-        work = asyncio.create_task(self._service.complete(completion, request.state.arrived))
-        await exchange.wait_while_connected(request, work)
-        reply = replies.reply(request.state.id, work.result())
+        work = self._service.complete(completion, request.state.arrived)
+        reply = replies.reply(request.state.id, await exchange.while_connected(request, work))
         exchange.summarise(request, reply, completion.input, self._settings.log_text)
         return Response(replies.encode(reply), media_type="application/json")
 

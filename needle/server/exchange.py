@@ -3,7 +3,7 @@
 import asyncio
 import concurrent.futures
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
@@ -24,27 +24,48 @@ class BodyReader:
 
     async def read(self, request: Request, parse: Callable[[bytes], Body], is_quick: bool = True) -> Body:
         """`is_quick` if parsing a small body takes no time to speak of."""
-        too_large = Refusal(
-            "input_too_long", f"The body is larger than the limit of {limits.BODY_BYTES:,} bytes."
-        )
         if int(request.headers.get("content-length", 0)) > limits.BODY_BYTES:
-            raise too_large
-        body = bytearray()
-        refusal = Refusal("request_timeout", f"The body did not arrive within {self._seconds:g} s.")
+            raise _too_large()
+        body, has_arrived = bytearray(), False
         try:
             async with asyncio.timeout(self._seconds):
                 async for chunk in request.stream():
                     body += chunk
                     if len(body) > limits.BODY_BYTES:
-                        raise too_large
+                        raise _too_large()
                 if is_quick and len(body) <= INLINE_BYTES:
                     return parse(bytes(body))
-                refusal = Refusal(
-                    "overloaded", "Too many large bodies are waiting to be read.", retry_after=1
-                )
+                has_arrived = True
                 return await asyncio.get_running_loop().run_in_executor(self._parser, parse, bytes(body))
         except TimeoutError as error:
-            raise refusal from error
+            if has_arrived:
+                raise Refusal("overloaded", "Too many large bodies are waiting to be read.", 1) from error
+            sentence = f"The body did not arrive within {self._seconds:g} s."
+            raise Refusal("request_timeout", sentence) from error
+
+
+def _too_large() -> Refusal:
+    return Refusal("input_too_long", f"The body is larger than the limit of {limits.BODY_BYTES:,} bytes.")
+
+
+async def while_connected(request: Request, work: Awaitable[Body]) -> Body:
+    """Does the work in this task, which is quicker than in its own. It is cancelled if the client leaves."""
+    task = asyncio.current_task()
+    assert task
+
+    async def watch() -> None:
+        await request.receive()
+        task.cancel()
+
+    watcher = asyncio.create_task(watch())
+    try:
+        return await work
+    except asyncio.CancelledError:
+        if watcher.done() and not task.uncancel():
+            raise ClientDisconnect from None
+        raise
+    finally:
+        watcher.cancel()
 
 
 async def wait_while_connected(

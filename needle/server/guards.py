@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import functools
 import hmac
 import ipaddress
 import re
@@ -12,6 +13,7 @@ from needle.config import Settings
 from needle.errors import Refusal
 
 
+@functools.lru_cache(8)
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback

@@ -1,12 +1,14 @@
 """The log. Writing to it never waits: a full disk or an unread pipe costs lines, not replies."""
 
 import datetime
+import functools
 import json
 import logging
 import os
 import queue
 import re
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,15 +20,15 @@ FIELD_CHARACTERS = 2000
 
 
 class Outlet:
-    """Hands lines to a thread that may block in peace."""
+    """Hands lines to a thread that may block in peace. A line may come as a function that writes it."""
 
     def __init__(self, write: Callable[[bytes], object], as_json: bool = False) -> None:
         self._write, self._as_json = write, as_json
-        self._lines: queue.SimpleQueue[str | threading.Event] = queue.SimpleQueue()
+        self._lines: queue.SimpleQueue[str | Callable[[], str] | threading.Event] = queue.SimpleQueue()
         self._lost = 0
         threading.Thread(target=self._drain, daemon=True).start()
 
-    def put(self, line: str, may_drop: bool = True) -> None:
+    def put(self, line: str | Callable[[], str], may_drop: bool = True) -> None:
         if may_drop and self._lines.qsize() >= BACKLOG:
             self._lost += 1
         else:
@@ -43,14 +45,14 @@ class Outlet:
             if isinstance(line, threading.Event):
                 line.set()
                 continue
-            lost = self._lost
+            lost, text = self._lost, line if isinstance(line, str) else line()
             gap = (
-                _format("log", {"lost_lines": lost - reported}, self._as_json) + "\n"
+                _format(time.time(), "log", {"lost_lines": lost - reported}, self._as_json) + "\n"
                 if lost > reported
                 else ""
             )
             try:
-                self._write(f"{gap}{line}\n".encode(errors="backslashreplace"))
+                self._write(f"{gap}{text}\n".encode(errors="backslashreplace"))
                 reported = lost
             except OSError:
                 reported -= 1
@@ -95,7 +97,8 @@ class Log(logging.Handler):
 
     def event(self, name: str, **fields: object) -> None:
         if self._events:
-            self._events.put(_format(name, fields, self._as_json))
+            kept = {key: v[:FIELD_CHARACTERS] if isinstance(v, str) else v for key, v in fields.items()}
+            self._events.put(functools.partial(_format, time.time(), name, kept, self._as_json))
 
     def announce(self, line: str) -> None:
         """A line for whoever launched us, so it goes to stderr even when there is a log file."""
@@ -114,8 +117,8 @@ class Log(logging.Handler):
             outlet.flush(seconds)
 
 
-def _format(name: str, fields: dict[str, object], as_json: bool) -> str:
-    now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+def _format(when: float, name: str, fields: dict[str, object], as_json: bool) -> str:
+    now = datetime.datetime.fromtimestamp(when, datetime.UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
     if as_json:
         kept = {key: _bounded(value) for key, value in fields.items() if value is not None}
         return json.dumps({"time": now, "event": name} | kept)

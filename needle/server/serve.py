@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import gc
 import logging
 import os
 import resource
@@ -76,6 +77,7 @@ async def _serve_until(
         h11_max_incomplete_event_size=limits.HEADER_BYTES,
     )
     server = HttpServer(config)
+    gc.freeze()  # so that no request pays for looking through what start-up made
     with _address_errors(service.settings):
         listener.listen()
     serving = asyncio.create_task(server.serve([listener]))
