@@ -87,13 +87,15 @@ def test_no_held_out_tool_set_is_trained_on():
     def names(folder):
         return {frozenset(tool["name"] for tool in s.tools) for s in corpus.read_folder(corpus.ROOT / folder)}
 
-    assert names("data") & names("heldout") == set()
+    assert (names("data") | names("retrieval")) & names("heldout") == set()
 
 
 @needs_shared
 def test_no_reported_case_is_trained_on():
     sets = corpus.read_folder(corpus.ROOT / "data")
     trained = {step.text.lower().strip(" .?!") for s in sets for steps in s.conversations for step in steps}
+    for tool_set in corpus.read_folder(corpus.ROOT / "retrieval"):
+        trained |= {text.lower().strip(" .?!") for texts in tool_set.asks.values() for text in texts}
     reported = {
         case["input"].lower().strip(" .?!") for case in json.loads((SHARED / "cases.json").read_bytes())
     }

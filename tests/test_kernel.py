@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks import suites
-from needle.engine import llama, loading
+from needle.engine import decode, llama, loading
 from needle.engine.backend import Step, cut
 from needle.engine.decode import Decoder
 from needle.engine.engine import Engine
@@ -82,6 +82,29 @@ def test_a_mask_is_kept_however_unlikely_its_tokens(kernel):
         options = backend.run([Step(thread, model.vocabulary.plain(TEXT), 1)])[0][0].options(mask)
     assert (set(options.tokens), sum(options.shares)) == (allowed, pytest.approx(1))
     assert options.allowed < 0.01
+
+
+@needs_kernel
+def test_the_favourite_is_the_best_of_all_options(kernel):
+    model, backend = kernel
+    with contextlib.closing(backend.thread()) as thread:
+        for chunk in cut(model.vocabulary.plain(TEXT * 2), 16):
+            for prediction in backend.run([Step(thread, chunk, len(chunk))])[0]:
+                options = prediction.options(everything(model))
+                assert prediction.favourite() == (options.tokens[0], pytest.approx(options.shares[0], 0.02))
+
+
+def test_a_sure_token_that_the_grammar_bars_is_not_written(kernel):
+    model, backend = kernel
+    prompt = [model.vocabulary.plain("1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, ")]
+    answers = [
+        Decoder(backend, model.vocabulary).generate(
+            prompt, llguidance.LLMatcher(model.vocabulary.guidance, grammar), 5, lambda _: False, lambda: None
+        )
+        for grammar in ('start: "14" | "27"', 'start: "39" | "27"')
+    ]
+    assert (answers[0].text, answers[0].probability > decode.SURE) == ("14", True)
+    assert (answers[1].text in ("39", "27"), answers[1].certainty((0, 2)) < 0.05) == (True, True)
 
 
 @needs_kernel

@@ -1,11 +1,16 @@
 """The first run and the cache."""
 
 import concurrent.futures
+import copy
 import json
 import os
 
+import numpy as np
+import pytest
+
 from benchmarks.launch import Server, free_port
-from needle.model.catalogue import RECIPES, Recipe
+from needle.model.balance import balance
+from needle.model.catalogue import RECIPES, EmbedderRecipe, Recipe
 from tests.support import LAGOS, LAGOS_CALLS, WEATHER, is_gone, run, wait_until
 
 
@@ -52,4 +57,34 @@ def test_the_cache_is_keyed_by_adapter_and_quantisation(tmp_path):
     for path in adapters:
         path.write_text(path.name)
     recipes = [Recipe("m", None), Recipe("m", None, "Q4_0"), *(Recipe("m", path) for path in adapters)]
-    assert len({recipe.path(tmp_path) for recipe in recipes}) == 4
+    recipes += [Recipe("m", adapters[0], importance=path) for path in adapters]
+    recipes += [EmbedderRecipe(adapter=path) for path in (None, *adapters)]
+    assert len({recipe.path(tmp_path) for recipe in recipes}) == 9
+
+
+def test_balancing_changes_the_weights_and_not_what_a_layer_computes():
+    chance, config = np.random.default_rng(1), {"num_attention_heads": 4, "num_key_value_heads": 2}
+    shapes = {"input_layernorm": (8,), "post_attention_layernorm": (8,)}
+    shapes |= {f"self_attn.{part}_proj": (8 if part in "qo" else 4, 8) for part in "qkvo"}
+    shapes |= {"shared_mlp.input_linear": (12, 8), "shared_mlp.output_linear": (8, 6)}
+    weights = {f"model.layers.3.{name}.weight": chance.normal(size=shape) for name, shape in shapes.items()}
+    importance = {name: chance.exponential(size=w.shape[-1]) ** 3 for name, w in weights.items()}
+    importance["model.layers.3.shared_mlp.output_linear.weight"][0] = 0  # a column that is never driven
+    state = chance.normal(size=8)
+
+    def outputs():
+        norm, feed_norm, query, key, value, mix, expand, contract = weights.values()
+        heads = (value @ (norm * state)).reshape(2, 2).repeat(2, axis=0) * [[0.1], [0.9], [0.4], [0.7]]
+        gate, up = np.split(expand @ (feed_norm * state), 2)
+        return [
+            *query @ (norm * state),
+            *key @ (norm * state),
+            *mix @ heads.flatten(),
+            *contract @ (np.tanh(gate) * up),
+        ]
+
+    before, originals = outputs(), copy.deepcopy(weights)
+    for name, weight in weights.items():
+        balance(name, weight, importance, config)
+    assert not any(np.allclose(weight, originals[name]) for name, weight in weights.items())
+    assert outputs() == pytest.approx(before, 1e-4)

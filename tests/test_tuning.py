@@ -5,9 +5,12 @@ import json
 import numpy as np
 import pytest
 
+from needle import config
 from needle.engine import llama
 from needle.model import base
-from needle.model.catalogue import ADAPTER
+from needle.model.cache import ensure
+from needle.model.catalogue import ADAPTER, EMBEDDER, EMBEDDER_ADAPTER
+from needle.retrieval.vectors import VectorIndex
 from needle.tuning.packing import Pack
 from tests.support import run, tool
 
@@ -53,6 +56,20 @@ def test_the_merged_model_matches_the_network_that_was_trained(tuned_model):
     pack = Pack(tokens, list(range(-1, len(tokens) - 1)), list(range(len(tokens))))
     hidden = network._hidden(pack, torch.tensor([len(tokens) - 1]))
     assert_close(logits, (hidden @ network._embedding.T)[0].detach().numpy())
+
+
+def test_the_merged_embedding_model_matches_the_network_that_was_trained():
+    from training.bert import Bert
+
+    served, texts = llama.Embedder(ensure(EMBEDDER, config.default_cache_dir()), 2), [TEXT, "dim the hall"]
+    vectors, network = VectorIndex(served).embed(texts), Bert()
+
+    def likeness():
+        return (network(list(map(served.tokens, texts))).detach().numpy() * vectors).sum(1)
+
+    assert likeness().max() < 0.95
+    network.load_adapter(EMBEDDER_ADAPTER)
+    assert likeness().min() > 0.99
 
 
 def test_finetune_teaches_what_the_tools_do_not_say(tmp_path):

@@ -66,6 +66,7 @@ def main(paths: list[Path]) -> int:
             faults.append(str(error))
     faults += [fault for tool_set in sets for fault in label_faults(tool_set)]
     steps = sum(len(conversation) for tool_set in sets for conversation in tool_set.conversations)
+    steps += sum(len(requests) for tool_set in sets for requests in tool_set.asks.values())
     print(*faults, f"{len(sets)} tool sets, {steps} labels, {len(faults)} faults", sep="\n")
     return bool(faults)
 

@@ -344,16 +344,20 @@ class Embedder:
             raise ModelError(f"{path} cannot be run ({_cause()})")
         self._handle, self._batch = handle, lib.llama_batch_init(parameters.n_batch, 0, 1)
 
+    def tokens(self, text: str) -> list[int]:
+        """A long text is cut short, and keeps its closing token."""
+        assert self._vocab
+        data = text.encode()
+        buffer = (lib.llama_token * (2 * len(data) + 4))()
+        count = lib.llama_tokenize(self._vocab, data, len(data), buffer, len(buffer), True, False)
+        return [*buffer[: min(count, self.TOKENS) - 1], buffer[count - 1]]
+
     def embed(self, texts: list[str]) -> bytes:
         """A row of floats for each text."""
-        assert 0 < len(texts) <= self.TEXTS and self._vocab
+        assert 0 < len(texts) <= self.TEXTS
         batch, index = self._batch, 0
-        for number, text in enumerate(map(str.encode, texts)):
-            buffer = (lib.llama_token * (2 * len(text) + 4))()
-            tokens = buffer[
-                : lib.llama_tokenize(self._vocab, text, len(text), buffer, len(buffer), True, False)
-            ]
-            for position, token in enumerate([*tokens[:-1][: self.TOKENS - 1], tokens[-1]]):
+        for number, text in enumerate(texts):
+            for position, token in enumerate(self.tokens(text)):
                 _put(batch, index, token, position, number, True)
                 index += 1
         batch.n_tokens = index

@@ -114,7 +114,7 @@ class Kernel:
 
     def run(self, steps: list[Step], tokens: list[int]) -> None:
         assert len(tokens) <= MAX_TOKENS and sum(step.outputs for step in steps) <= MAX_OUTPUTS
-        self._steps[: len(steps)], self._tokens[: len(tokens)] = steps, tokens
+        self._steps[: len(steps)], self._tokens[: len(tokens)] = steps, [*tokens]
         self._check(
             self._library.kernel_run(self._handle, self._steps, len(steps), self._tokens, self.favourites)
         )

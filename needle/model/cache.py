@@ -39,7 +39,7 @@ def _build(recipe: Recipe | EmbedderRecipe, workshop: Path, path: Path) -> None:
         if isinstance(recipe, Recipe):
             convert(recipe, workshop / "model.gguf")
         else:
-            embedder.convert(workshop / "model.gguf")
+            embedder.convert(workshop / "model.gguf", recipe)
         with (workshop / "model.gguf").open("rb") as file:
             os.fsync(file.fileno())
         (workshop / "model.gguf").replace(path)

@@ -1,5 +1,6 @@
 """The models that needle builds for itself, and where each is cached."""
 
+import functools
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 BASE = "ibm-granite/granite-4.0-350m"
 REVISION = "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"
 ADAPTER = Path(__file__).with_name("adapter.safetensors")
+EMBEDDER_ADAPTER = Path(__file__).with_name("embedder.safetensors")
+IMPORTANCE = Path(__file__).with_name("importance.safetensors")
 
 # A tuned GGUF records the version of the notation that it was trained on under this key.
 NOTATION_KEY = "needle.notation"
@@ -18,11 +21,14 @@ class Recipe:
     name: str
     adapter: Path | None
     quantisation: str = "Q8_0"
+    importance: Path | None = None
 
     def path(self, cache_dir: Path) -> Path:
         digest = hashlib.sha256(f"{BASE} {REVISION} {self.quantisation}".encode())
         if self.adapter:
             digest.update(NOTATION_VERSION.encode() + self.adapter.read_bytes())
+        if self.importance:
+            digest.update(self.importance.read_bytes())
         return cache_dir / "models" / f"{self.name}-{digest.hexdigest()[:16]}.gguf"
 
 
@@ -31,10 +37,20 @@ class EmbedderRecipe:
     name: str = "all-MiniLM-L6-v2"
     repository: str = "sentence-transformers/all-MiniLM-L6-v2"
     revision: str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+    adapter: Path | None = EMBEDDER_ADAPTER
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """It changes whenever the vectors would."""
+        adapter = self.adapter.read_bytes() if self.adapter else b""
+        return hashlib.sha256(self.revision.encode() + adapter).hexdigest()[:16]
 
     def path(self, cache_dir: Path) -> Path:
-        return cache_dir / "models" / f"{self.name}-{self.revision[:16]}.embedder"
+        return cache_dir / "models" / f"{self.name}-{self.digest}.embedder"
 
 
 EMBEDDER = EmbedderRecipe()
-RECIPES = {"stock": Recipe("granite-4.0-350m", None), "tuned": Recipe("needle-350m", ADAPTER)}
+RECIPES = {
+    "stock": Recipe("granite-4.0-350m", None),
+    "tuned": Recipe("needle-350m", ADAPTER, importance=IMPORTANCE),
+}

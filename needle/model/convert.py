@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from needle.engine import llama
 from needle.model import base
+from needle.model.balance import balance
 from needle.model.base import Array
 from needle.model.catalogue import NOTATION_KEY, NOTATION_VERSION, Recipe
 
@@ -35,6 +36,7 @@ def convert(recipe: Recipe, target: Path, folder: Path | None = None) -> None:
     folder = folder or base.fetch()
     config = base.read_json(folder / "config.json")
     adapter = safetensors.numpy.load_file(recipe.adapter) if recipe.adapter else {}
+    importance = safetensors.numpy.load_file(recipe.importance) if recipe.importance else {}
     unquantised = target.with_name("unquantised.gguf")
     writer = gguf.GGUFWriter(unquantised, "granite")
     writer.add_name(recipe.name)
@@ -45,6 +47,8 @@ def convert(recipe: Recipe, target: Path, folder: Path | None = None) -> None:
     count = 8 * config["num_hidden_layers"] + 2
     for name, weight in tqdm(base.weights(folder), "Converting", count, unit="tensor", mininterval=0.5):
         base.merge(name, weight, adapter)
+        if importance:
+            balance(name, weight, importance, config)
         for gguf_name, tensor in _tensors(name, weight, config):
             writer.add_tensor(f"{gguf_name}.weight", tensor.astype(np.float16) if tensor.ndim > 1 else tensor)
     base.write(writer)

@@ -6,16 +6,20 @@ import gguf
 import safetensors.numpy
 
 from needle.model import base
-from needle.model.catalogue import EMBEDDER
+from needle.model.catalogue import EMBEDDER, EmbedderRecipe
 
 FILES = ("config.json", "vocab.txt", "model.safetensors")
 
 
-def convert(target: Path) -> None:
-    folder = base.download(EMBEDDER.repository, EMBEDDER.revision, FILES)
+def fetch(recipe: EmbedderRecipe = EMBEDDER) -> Path:
+    return base.download(recipe.repository, recipe.revision, FILES)
+
+
+def convert(target: Path, recipe: EmbedderRecipe = EMBEDDER) -> None:
+    folder, adapter = fetch(recipe), safetensors.numpy.load_file(recipe.adapter) if recipe.adapter else {}
     config = base.read_json(folder / "config.json")
     writer = gguf.GGUFWriter(target, "bert")
-    writer.add_name(EMBEDDER.name)
+    writer.add_name(recipe.name)
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -31,6 +35,7 @@ def convert(target: Path) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
     for name, weight in safetensors.numpy.load_file(folder / "model.safetensors").items():
         if gguf_name := names.get_name(name, (".weight", ".bias")):  # the pooler has none, and is unused
+            base.merge(name, weight, adapter)
             is_large = weight.ndim == 2 and not gguf_name.startswith(("position", "token_types"))
             kind = gguf.GGMLQuantizationType.Q8_0 if is_large else gguf.GGMLQuantizationType.F32
             writer.add_tensor(gguf_name, gguf.quantize(weight, kind), raw_dtype=kind)

@@ -11,7 +11,9 @@ from needle.retrieval.lexical import Scores, WordIndex
 from needle.retrieval.vectors import VectorIndex
 from needle.tools.toolset import Tool, ToolSet
 
-WORD_WEIGHT = 0.2  # of a BM25 point, against one standard deviation of similarity in meaning
+# The embedding model is tuned so that, with these weights, a tool's score is its log-odds.
+MEANING_WEIGHT, WORD_WEIGHT = 20, 0.2
+WORDS_ALONE_WEIGHT = 0.8
 CLAUSE_SHARE = 0.45  # a clause counts as a request of its own if it scores this well beside the whole
 MOST_CLAUSES, CLAUSE_CHARACTERS = 6, 2000
 CLAUSE_END = re.compile(r"(?i)[.,;!?]\s+|[\n。，；！？]|\s(?:and|then|also|plus|&)\s")
@@ -20,14 +22,12 @@ CLAUSE_END = re.compile(r"(?i)[.,;!?]\s+|[\n。，；！？]|\s(?:and|then|also|
 class Ranker:
     def __init__(self, catalogue: ToolSet, index: VectorIndex | None) -> None:
         self._tools, self._index = list(catalogue.tools.values()), index
-        self._words = WordIndex([f"{_spaced(tool.name)} {_text(tool, True)}" for tool in self._tools])
+        self._words = word_index(self._tools)
 
     def learn(self, file: Path | None = None) -> Generator[None, Any, None]:
         """Embeds the tools, which must be done before ranking. It yields between them."""
         if self._index:
-            self._vectors = yield from self._index.of_tools(
-                [_text(tool, False) for tool in self._tools], file
-            )
+            self._vectors = yield from self._index.of_tools(list(map(meaning, self._tools)), file)
 
     def rank(self, request: str, most: int) -> dict[str, float]:
         """The likeliest tools, best first, each with its distance from the best for some clause."""
@@ -51,10 +51,19 @@ class Ranker:
         for number, text in enumerate(texts):
             scores = self._words.scores(text)
             if similarities is None:
-                yield 2 * WORD_WEIGHT * scores
+                yield WORDS_ALONE_WEIGHT * scores
             else:
                 similarity = similarities[number]
-                yield (similarity - similarity.mean()) / (similarity.std() + 1e-3) + WORD_WEIGHT * scores
+                yield MEANING_WEIGHT * (similarity - similarity.mean()) + WORD_WEIGHT * scores
+
+
+def word_index(tools: list[Tool]) -> WordIndex:
+    return WordIndex([f"{_spaced(tool.name)} {_text(tool, True)}" for tool in tools])
+
+
+def meaning(tool: Tool) -> str:
+    """The text that is embedded."""
+    return _text(tool, False)
 
 
 def _spaced(name: str) -> str:

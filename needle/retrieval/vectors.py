@@ -37,7 +37,7 @@ class VectorIndex:
                 self._known[records[at : at + KEY_BYTES]] = records[at + KEY_BYTES : at + size]
         rows, has_grown = [], False
         for text in texts:
-            key = hashlib.sha256(f"{EMBEDDER.revision} {text}".encode()).digest()[:KEY_BYTES]
+            key = hashlib.sha256(f"{EMBEDDER.digest} {text}".encode()).digest()[:KEY_BYTES]
             if key not in self._known:  # one at a time, so that a vector does not depend on its neighbours
                 yield
                 self._known[key], has_grown = self.embed([text]).astype(np.float16).tobytes(), True

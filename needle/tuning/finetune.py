@@ -1,5 +1,6 @@
 """`--finetune`: trains needle's adapter further on a user's cases, and writes a GGUF."""
 
+import dataclasses
 import datetime
 import itertools
 import random
@@ -14,7 +15,7 @@ from needle.engine.llama import Model
 from needle.engine.notation import Context
 from needle.errors import InputError, ModelError
 from needle.model.cache import ensure
-from needle.model.catalogue import ADAPTER, RECIPES, Recipe
+from needle.model.catalogue import ADAPTER, RECIPES
 from needle.model.convert import convert
 from needle.protocol import Turn
 from needle.tuning.packing import Pack
@@ -38,7 +39,7 @@ def finetune(cases: list[Case], settings: Settings, epochs: int, output: Path) -
         with tempfile.TemporaryDirectory(dir=settings.cache_dir) as folder:
             adapter, model = Path(folder, "adapter.safetensors"), Path(folder, "model.gguf")
             trainer.network.save_adapter(adapter)
-            convert(Recipe(output.stem, adapter, RECIPES["tuned"].quantisation), model)
+            convert(dataclasses.replace(RECIPES["tuned"], name=output.stem, adapter=adapter), model)
             _copy_to_new_file(model, output)
     except OSError as error:
         raise ModelError(f"cannot write {output}: {error}") from error

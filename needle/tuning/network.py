@@ -43,7 +43,32 @@ class Adapted(nn.Module):
         return result
 
 
-class Network(nn.Module):
+class Adaptable(nn.Module):
+    """A network whose trained part is its `Adapted` modules."""
+
+    def save_adapter(self, path: Path) -> None:
+        """Writes `NAME.up` and `NAME.down` for each base matrix; their product is added to it."""
+        tensors: dict[str, Tensor] = {}
+        for module in self._modules_adapted():
+            ups = (module.up * SCALE).split(list(module.rows.values()))
+            for name, up in zip(module.rows, ups, strict=True):
+                tensors[f"{name}.up"], tensors[f"{name}.down"] = up, module.down
+        safetensors.torch.save_file(
+            {name: t.detach().cpu().half().contiguous() for name, t in tensors.items()}, path
+        )
+
+    @torch.no_grad()
+    def load_adapter(self, path: Path) -> None:
+        tensors = safetensors.torch.load_file(path)
+        for module in self._modules_adapted():
+            module.up.copy_(torch.cat([tensors[f"{name}.up"] for name in module.rows]).float() / SCALE)
+            module.down.copy_(tensors[f"{next(iter(module.rows))}.down"])
+
+    def _modules_adapted(self) -> list[Adapted]:
+        return [module for module in self.modules() if isinstance(module, Adapted)]
+
+
+class Network(Adaptable):
     def __init__(self, device: torch.device, exact: bool = False, folder: Path | None = None) -> None:
         super().__init__()
         folder = folder or base.fetch()
@@ -98,27 +123,6 @@ class Network(nn.Module):
         mean_square = torch.linalg.vector_norm(state, dim=1, keepdim=True).square() / state.shape[1]
         normal: Tensor = state * torch.rsqrt(mean_square + self._config["rms_norm_eps"])
         return normal * self._norms[f"{name}.weight"]
-
-    def save_adapter(self, path: Path) -> None:
-        """Writes `NAME.up` and `NAME.down` for each base matrix; their product is added to it."""
-        tensors: dict[str, Tensor] = {}
-        for module in self._modules_adapted():
-            ups = (module.up * SCALE).split(list(module.rows.values()))
-            for name, up in zip(module.rows, ups, strict=True):
-                tensors[f"{name}.up"], tensors[f"{name}.down"] = up, module.down
-        safetensors.torch.save_file(
-            {name: t.detach().cpu().half().contiguous() for name, t in tensors.items()}, path
-        )
-
-    @torch.no_grad()
-    def load_adapter(self, path: Path) -> None:
-        tensors = safetensors.torch.load_file(path)
-        for module in self._modules_adapted():
-            module.up.copy_(torch.cat([tensors[f"{name}.up"] for name in module.rows]).float() / SCALE)
-            module.down.copy_(tensors[f"{next(iter(module.rows))}.down"])
-
-    def _modules_adapted(self) -> list[Adapted]:
-        return [module for module in self.modules() if isinstance(module, Adapted)]
 
 
 class TreeAttention:
