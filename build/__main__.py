@@ -37,8 +37,9 @@ def main(backend: str, slim: bool, as_folder: bool, cuda_architectures: str) -> 
     inside = folder / "_internal"
     (inside / "models").mkdir()
     (inside / "models/offsets.json").write_text(json.dumps(onefile.offsets({} if as_folder else models)))
-    if not slim:  # it is needed only to build the model
-        (inside / "needle/model/adapter.safetensors").unlink()
+    if not slim:  # these are needed only to build the model
+        for weights in ("adapter", "importance"):
+            (inside / f"needle/model/{weights}.safetensors").unlink()
     DIST.mkdir(exist_ok=True)
     notices.write(folder, backend, DIST / f"{name}.NOTICES.txt")
     if IS_MAC:

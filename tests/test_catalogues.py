@@ -57,6 +57,27 @@ def test_follow_ups_and_results_keep_their_tool(large):
     ]
 
 
+def test_a_missing_value_is_asked_for_and_no_further_tool_is_tried_on_the_user(large):
+    reply = large.complete("what is the weather like")
+    assert (reply["function_calls"], reply["reason"]) == ([], "missing")
+    assert [withheld["name"] for withheld in reply["suppressed_calls"]] == ["get_weather"]
+
+
+def test_a_look_alike_that_cannot_take_the_request_gives_way(server):
+    by_number = tool("feed_animal", "Feed an animal some hay.", tag_number={"type": "integer"})
+    by_name = tool("give_meal", "Give food to one of the residents.", name={"type": "string"})
+    tools = [by_number, by_name, *(entry for entry in SMALL if not entry["name"].startswith("feed"))]
+    reply = server.complete("feed the animal named Bruno", tools=tools)
+    assert reply["function_calls"] == [call("give_meal", name="Bruno")]
+
+
+def test_two_tools_that_do_the_same_share_the_confidence(server):
+    twin = tool("camel_weigh", "Weigh the zoo's camel.")
+    alone, shared = (server.complete("weigh the camel", tools=SMALL + more) for more in ([], [twin]))
+    assert len(shared["function_calls"]) == 1
+    assert shared["confidence"] < 0.9 * alone["confidence"]
+
+
 def test_a_requests_own_catalogue_with_a_trigger(server):
     tools = [*SMALL, tool("sound_alarm", "Start it.") | {"triggers": ["mayday"]}]
     assert server.complete("weigh the camel", tools=tools)["function_calls"] == [call("weigh_camel")]

@@ -23,7 +23,9 @@ from training.bert import Bert
 
 SEED, EPOCHS, RATE, WARM_UP = 1, 4, 1e-3, 6
 STEP_TOOLS, LOOK_ALIKES, REQUESTS = 64, 8, 5  # a step has groups of look-alikes, and requests for each tool
-TWINS = 0.75  # tools of two sets that are this similar may do the same, so neither counts as wrong
+# Tools of two sets that are this similar, in their text and in their requests, may do the same.
+# Neither then counts as wrong for the other's requests.
+TWINS = 0.65
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,9 +76,12 @@ def main(threads: int) -> None:
     tools = [tokens(ranking.meaning(example.tool)) for example in data]
     with torch.no_grad():
         vectors = network(tools)
+        samples = [example.requests[:REQUESTS] for example in data]
+        usual = network([tokens(text) for texts in samples for text in texts]).split(list(map(len, samples)))
+        usual = functional.normalize(torch.stack([rows.mean(0) for rows in usual]))
     families = torch.tensor([example.family for example in data])
     similarity, are_family = vectors @ vectors.T, families[:, None] == families
-    are_twins = (similarity > TWINS) & ~are_family
+    are_twins = ((similarity + usual @ usual.T) / 2 > TWINS) & ~are_family
     by_words = [torch.from_numpy(np.array(list(map(words.scores, example.requests)))) for example in data]
     likeness = 10 * similarity + 0.3 * torch.stack([rows.mean(0) for rows in by_words]) + 2 * are_family
     steps = [step for _ in range(EPOCHS) for step in epoch(likeness - 100 * are_twins, chance)]

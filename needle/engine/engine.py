@@ -17,6 +17,7 @@ from needle.engine.backend import Backend, Prompt, Work, finish
 from needle.engine.compact import CompactNotation
 from needle.engine.decode import Decoder, Generation
 from needle.engine.notation import Allowed, Answer, Context, Notation
+from needle.engine.search import search
 from needle.engine.verdict import Verdict, judge
 from needle.errors import InputError, ModelError, Refusal
 from needle.model.catalogue import NOTATION_KEY, NOTATION_VERSION
@@ -76,22 +77,19 @@ class Engine:
         catalogue, spent = self._tools_for(job), Generation()
         triggered = self._triggered(catalogue, job)
         must_call = self._forced or job.choice == "required"
-        first, *wider = yield from self._shortlister.choose(catalogue, job.turns, triggered, must_call)
-        verdict, dropped = yield from self._attempt(job, first, triggered, first is not catalogue, spent)
-        if wider and not verdict.is_final:
-            try:
-                second = yield from self._attempt(job, wider[0], triggered, True, spent)
-                verdict, dropped = second if second[0].is_better_than(verdict) else (verdict, dropped)
-            except Refusal as refusal:
-                if refusal.code != "input_too_long":  # the first answer stands if more tools do not fit
-                    raise
+        candidates = yield from self._shortlister.choose(catalogue, job.turns, triggered, must_call)
+        verdict = yield from search(
+            candidates,
+            lambda tools: self._attempt(job, tools, triggered, tools is not catalogue, spent),
+            spent,
+        )
         warnings = catalogue.warnings[:20] if job.tools is not None else []
-        return Outcome(verdict.turn, verdict.reply | _costs(spent) | {"warnings": warnings}, dropped)
+        return Outcome(verdict.turn, verdict.reply | _costs(spent) | {"warnings": warnings}, verdict.dropped)
 
     def _attempt(
         self, job: Job, tools: ToolSet, triggered: tuple[str, ...], is_shortlist: bool, spent: Generation
-    ) -> Work[tuple[Verdict, int]]:
-        """The verdict with these tools in the prompt, and how many old turns did not fit."""
+    ) -> Work[Verdict]:
+        """The verdict with these tools in the prompt."""
         system = self._system if job.system is None else job.system
         context = Context(tools, system.strip(), datetime.date.today())
         turns, segments = self._fit(context, job)
@@ -115,7 +113,9 @@ class Engine:
                 self.estimate(kind, generation.probability, verdict.indirect), 4
             )
         spent.add(generation)
-        return verdict, len(job.turns) - len(turns)
+        return dataclasses.replace(
+            verdict, probability=generation.probability, dropped=len(job.turns) - len(turns)
+        )
 
     def spare_time_work(self) -> Work[None]:
         """Evaluates each tool of the server's catalogue once, so that no request has to."""

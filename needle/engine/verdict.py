@@ -12,30 +12,25 @@ from needle.engine.notation import DATE_FACT, Answer, Context
 from needle.protocol import NEGATED_MESSAGE, Turn
 from needle.tools import patterns
 
-SURE_ENOUGH, TOO_UNSURE = 0.8, 0.1
-
 
 @dataclass(frozen=True)
 class Verdict:
     turn: Turn  # as the conversation should remember it
     reply: dict[str, Any]
     indirect: int = 0
+    probability: float = 0.0  # of the model's tokens
+    dropped: int = 0  # old turns that did not fit
 
     @property
     def is_final(self) -> bool:
-        """Whether there is no point in asking again with more tools."""
-        if self.reply.get("type", "call") != "call" or self.reply.get("reason") == "negated":
-            return True
-        return bool(self.reply.get("function_calls")) and self.reply["confidence"] >= SURE_ENOUGH
+        """Whether there is no point in asking again with other tools."""
+        return self.reply.get("type", "call") != "call" or self.reply.get("reason") == "negated"
 
-    def is_better_than(self, first: "Verdict") -> bool:
-        """For a second answer, made with more tools. It may have found the right one, or been led astray."""
-        ours, theirs = (
-            v.reply.get("confidence", 0) * bool(v.reply.get("function_calls")) for v in (self, first)
-        )
-        if ours:
-            return bool(ours > (theirs or TOO_UNSURE))
-        return not theirs and not first.reply.get("reason") and self.reply.get("success", True)
+    @property
+    def names(self) -> list[str]:
+        """Of the tools that were called or withheld."""
+        calls = self.reply.get("function_calls") or self.reply.get("suppressed_calls", [])
+        return [call["name"] for call in calls]
 
 
 def judge(

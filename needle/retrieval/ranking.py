@@ -3,7 +3,7 @@
 import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,11 @@ MOST_CLAUSES, CLAUSE_CHARACTERS = 6, 2000
 CLAUSE_END = re.compile(r"(?i)[.,;!?]\s+|[\n。，；！？]|\s(?:and|then|also|plus|&)\s")
 
 
+class Place(NamedTuple):
+    distance: float  # behind the leader, in log-odds
+    leader: str
+
+
 class Ranker:
     def __init__(self, catalogue: ToolSet, index: VectorIndex | None) -> None:
         self._tools, self._index = list(catalogue.tools.values()), index
@@ -29,20 +34,22 @@ class Ranker:
         if self._index:
             self._vectors = yield from self._index.of_tools(list(map(meaning, self._tools)), file)
 
-    def rank(self, request: str, most: int) -> dict[str, float]:
-        """The likeliest tools, best first, each with its distance from the best for some clause."""
+    def rank(self, request: str, most: int) -> dict[str, Place]:
+        """The likeliest tools, best first, each with its place for the clause that it suits best."""
         clauses = [
             clause for clause in CLAUSE_END.split(request) if len(clause.split()) > 1 or not clause.isascii()
         ]
         if len(clauses) > MOST_CLAUSES:  # what is wanted usually opens or closes a long text
             clauses = clauses[: MOST_CLAUSES // 2] + clauses[-MOST_CLAUSES // 2 :]
         whole, *parts = self._scores([request, *(clauses if len(clauses) > 1 else [])])
-        distances = whole.max() - whole
-        for scores in parts:
-            if scores.max() > CLAUSE_SHARE * whole.max():
-                distances = np.minimum(distances, scores.max() - scores)
-        order = np.lexsort((-whole, distances))[:most]
-        return {self._tools[number].name: float(distances[number]) for number in order}
+        rows = np.array([whole, *(row for row in parts if row.max() > CLAUSE_SHARE * whole.max())])
+        distances, leaders = rows.max(1, keepdims=True) - rows, rows.argmax(1)
+        return {
+            self._tools[number].name: Place(
+                float(distances[:, number].min()), self._tools[leaders[distances[:, number].argmin()]].name
+            )
+            for number in np.lexsort((-whole, distances.min(0)))[:most]
+        }
 
     def _scores(self, texts: list[str]) -> Iterator[Scores]:
         similarities = None

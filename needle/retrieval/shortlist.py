@@ -1,9 +1,10 @@
 """Decides which tools go into a request's prompt."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from needle import limits
 from needle.engine.backend import Work
@@ -17,11 +18,16 @@ if TYPE_CHECKING:  # these bring numpy, which a server with few tools does witho
     from needle.retrieval.ranking import Ranker
     from needle.retrieval.vectors import VectorIndex
 
-# Each tool in a prompt costs its tokens, so the model first sees only those that rank near the best.
-NEAR, MOST_NEAR = 1.5, 5
 MOST, MOST_RECENT, KEPT_RANKERS = 10, 3, 4
 CONTEXT_SHARE = 0.6
 LEAST_CONTEXT = 256  # in less, hardly one tool fits beside a request, and it is kinder to say so at once
+
+
+class Candidate(NamedTuple):
+    tools: ToolSet  # for one prompt
+    name: str = ""  # of the tool that it is there to try
+    odds: float = 1.0  # of that tool, against the likeliest
+    recent: frozenset[str] = frozenset()  # tools that are there because the conversation called them
 
 
 class Shortlister:
@@ -48,12 +54,12 @@ class Shortlister:
 
     def choose(
         self, catalogue: ToolSet, turns: list[Turn], confined_to: tuple[str, ...], must_call: bool
-    ) -> Work[list[ToolSet]]:
-        """The tools to show, and perhaps a longer list for when the model finds none of those to fit."""
+    ) -> Work[list[Candidate]]:
+        """The sets of tools that are worth showing, likeliest first."""
         if not self.is_large(catalogue):
-            return [catalogue]
+            return [Candidate(catalogue)]
         if 0 < len(confined_to) <= MOST:
-            return [self._fitting(catalogue, confined_to)]
+            return [Candidate(self._fitting(catalogue, confined_to))]
         ranker = (catalogue is self._own and self._own_ranker) or (yield from self._ranker(catalogue))
         request = next(turn.input for turn in reversed(turns) if turn.input or turn is turns[0])
         ranked = ranker.rank(request, len(catalogue.tools) if confined_to else MOST)
@@ -61,13 +67,17 @@ class Shortlister:
         # A follow-up such as "and in Paris?" has no word of the tool that it needs.
         called = dict.fromkeys(call["name"] for turn in reversed(turns) for call in turn.calls)
         recent = [name for name in called if name in catalogue.tools and not confined_to][:MOST_RECENT]
-        long = self._fitting(catalogue, [names[0], *recent, *names])
         if must_call or confined_to or turns[-1].results is not None:  # it could not say that none fits
-            return [long]
-        short = self._fitting(
-            catalogue, [names[0], *recent, *(n for n in names[:MOST_NEAR] if ranked[n] <= NEAR)]
-        )
-        return [short, long] if len(long.tools) > len(short.tools) else [short]
+            return [Candidate(self._fitting(catalogue, [names[0], *recent, *names]))]
+        # A tool stands in for the leader of its clause. The other clauses keep theirs.
+        leaders = [name for name, place in ranked.items() if place.leader == name]
+        candidates: dict[frozenset[str], Candidate] = {}
+        for name, place in ranked.items():
+            shown = [name, *recent, *(leader for leader in leaders if leader != place.leader)]
+            tools = self._fitting(catalogue, shown)
+            candidate = Candidate(tools, name, math.exp(-place.distance), frozenset(recent))
+            candidates.setdefault(frozenset(tools.tools), candidate)
+        return list(candidates.values())
 
     def _fitting(self, catalogue: ToolSet, names: Iterable[str]) -> ToolSet:
         """The first, and those of the others that leave room for the request."""

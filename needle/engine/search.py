@@ -1,0 +1,56 @@
+"""Finds the answer in a large catalogue, by asking the model about one likely tool after another.
+
+The model knows well whether a tool suits a request, and badly which of several look-alikes does. So
+each candidate gets a prompt of its own, and an answer's weight is the ranking's odds for its tool
+times the model's support for it. The search ends when no candidate that is left could weigh more.
+"""
+
+import dataclasses
+from collections.abc import Callable
+
+from needle.engine.backend import Work
+from needle.engine.decode import Generation
+from needle.engine.verdict import Verdict
+from needle.errors import Refusal
+from needle.retrieval.shortlist import Candidate
+from needle.tools.toolset import ToolSet
+
+WITHHELD_SUPPORT = 0.1  # a question about a likely tool is better than a call of an unlikely one
+LEAST_WEIGHT = 0.01  # of an answer that overrules "no tool fits"
+USUAL_SUPPORT = 0.3  # what a candidate that was not tried is expected to get
+MOST_PROMPT_TOKENS = 2000  # counted whether cached or not, so that the answer does not depend on the cache
+
+
+def search(
+    candidates: list[Candidate], attempt: Callable[[ToolSet], Work[Verdict]], spent: Generation
+) -> Work[Verdict]:
+    """`candidates` come likeliest first, and `attempt` adds its costs to `spent`."""
+    best = yield from attempt(candidates[0].tools)
+    is_follow_up = best.names and candidates[0].recent.issuperset(best.names) and best.probability > 0.5
+    if len(candidates) == 1 or best.is_final or is_follow_up:
+        return best
+    weights = [max(LEAST_WEIGHT, candidates[0].odds * _support(best))]
+    for candidate in candidates[1:]:
+        if candidate.odds <= max(weights) or (len(weights) > 1 and spent.prompt_tokens > MOST_PROMPT_TOKENS):
+            break
+        try:
+            verdict = yield from attempt(candidate.tools)
+        except Refusal as refusal:
+            if refusal.code != "input_too_long":  # one long tool must not cost the answer in hand
+                raise
+            weights.append(0)
+            continue
+        weight = candidate.odds * _support(verdict) * (candidate.name in verdict.names)
+        best = verdict if weight > max(weights) else best
+        weights.append(weight)
+    if not best.reply.get("function_calls"):
+        return best
+    untried = USUAL_SUPPORT * sum(candidate.odds for candidate in candidates[len(weights) :])
+    confidence = round(best.reply["confidence"] * max(weights) / (sum(weights) + untried), 4)
+    return dataclasses.replace(best, reply=best.reply | {"confidence": confidence})
+
+
+def _support(verdict: Verdict) -> float:
+    if verdict.reply.get("function_calls"):
+        return float(verdict.reply["confidence"])
+    return WITHHELD_SUPPORT * verdict.probability if verdict.names and not verdict.is_final else 0
