@@ -64,11 +64,11 @@ def test_a_missing_value_is_asked_for_and_no_further_tool_is_tried_on_the_user(l
 
 
 def test_a_look_alike_that_cannot_take_the_request_gives_way(server):
-    by_number = tool("feed_animal", "Feed an animal some hay.", tag_number={"type": "integer"})
-    by_name = tool("give_meal", "Give food to one of the residents.", name={"type": "string"})
+    by_number = tool("feed_animal", "Feed an animal.", tag_number={"type": "integer"})
+    by_name = tool("give_food", "Give an animal its food.", name={"type": "string"})
     tools = [by_number, by_name, *(entry for entry in SMALL if not entry["name"].startswith("feed"))]
     reply = server.complete("feed the animal named Bruno", tools=tools)
-    assert reply["function_calls"] == [call("give_meal", name="Bruno")]
+    assert reply["function_calls"] == [call("give_food", name="Bruno")]
 
 
 def test_two_tools_that_do_the_same_share_the_confidence(server):
