@@ -37,7 +37,7 @@ def main(backend: str, slim: bool, as_folder: bool, cuda_architectures: str) -> 
     inside = folder / "_internal"
     (inside / "models").mkdir()
     (inside / "models/offsets.json").write_text(json.dumps(onefile.offsets({} if as_folder else models)))
-    if not slim:  # these are needed only to build the model
+    if not slim:  # these only build the model; the embedder's adapter also names its vectors
         for weights in ("adapter", "importance"):
             (inside / f"needle/model/{weights}.safetensors").unlink()
     DIST.mkdir(exist_ok=True)

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks import suites
 from benchmarks.launch import EXECUTABLE, Server, free_port
+from needle.model.catalogue import EMBEDDER
 from tests.support import LAGOS, LAGOS_CALLS, SHARED, call, example, needs_kernel, needs_shared, run, tool
 
 ZOO = [
@@ -49,6 +50,25 @@ def test_a_request_for_two_things_finds_both(large):
     assert reply["function_calls"] == [call("feed_otter"), *LAGOS_CALLS]
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("feed the lion and zebra", ["feed_lion", "feed_zebra"]),
+        ("weigh the lion and the camel", ["weigh_lion", "weigh_camel"]),
+        ("feed the lion, zebra and otter", ["feed_lion", "feed_zebra", "feed_otter"]),
+        ("feed the otter before you weigh the camel", ["feed_otter", "weigh_camel"]),
+    ],
+)
+def test_each_part_of_a_request_gets_its_own_tool_with_the_right_verb(server, text, names):
+    assert server.complete(text, tools=SMALL)["function_calls"] == list(map(call, names))
+
+
+@pytest.mark.parametrize("text", ["now the zebra", "same for the zebra"])
+def test_a_follow_up_keeps_the_verb_and_changes_the_tool(server, text):
+    server.complete("feed the lion", tools=SMALL, session=text)
+    assert server.complete(text, tools=SMALL, session=text)["function_calls"] == [call("feed_zebra")]
+
+
 def test_follow_ups_and_results_keep_their_tool(large):
     large.complete(LAGOS, session="s")
     assert "31" in large.send("/complete", {"results": {"celsius": 31}, "session": "s"}).body["message"]
@@ -69,6 +89,10 @@ def test_a_look_alike_that_cannot_take_the_request_gives_way(server):
     tools = [by_number, by_name, *(entry for entry in SMALL if not entry["name"].startswith("feed"))]
     reply = server.complete("feed the animal named Bruno", tools=tools)
     assert reply["function_calls"] == [call("give_food", name="Bruno")]
+    cut_short = server.complete(
+        "feed the animal named Bruno", tools=tools, max_tokens=reply["timings"]["new_tokens"] - 1
+    )
+    assert cut_short["error_code"] == "truncated"
 
 
 def test_two_tools_that_do_the_same_share_the_confidence(server):
@@ -129,3 +153,12 @@ def test_words_alone_serve_where_the_embedding_model_cannot_be_had(tmp_path, tun
     result = run(*flags, "--context", 300, "--prompt", "weigh the tapir", env=os.environ | hub)
     assert json.loads(result.stdout)["function_calls"] == [call("weigh_tapir")]
     assert "by their words alone" in result.stderr
+
+
+@pytest.mark.skipif(bool(EXECUTABLE), reason="an executable carries the embedding model")
+def test_an_older_releases_embedding_model_is_replaced_even_for_a_small_catalogue(tmp_path, tuned_model):
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models" / "older.embedder").touch()
+    flags = ["--tools", write(tmp_path, example("weather")), "--model", tuned_model, "--cache-dir", tmp_path]
+    assert json.loads(run(*flags, "--prompt", LAGOS).stdout)["function_calls"] == LAGOS_CALLS
+    assert EMBEDDER.path(tmp_path).exists()

@@ -93,7 +93,7 @@ def train(model: Path, checkpoints: Path, threads: int, folder: Path | None = No
     """`model` gives the vocabulary, and `folder` another base than Granite."""
     stages = plan(CompactNotation(Model(model, with_weights=False).vocabulary))
     trainer = Trainer(SEED, threads, folder)
-    history = hashlib.sha256()
+    history = hashlib.sha256((folder / "model.safetensors").read_bytes() if folder else b"")
     for stage, steps in zip(STAGES, stages, strict=True):
         history.update(
             repr([(step.pack.tokens, step.pack.predictions, step.rate) for step in steps]).encode()

@@ -17,6 +17,7 @@ from needle.tools.toolset import ToolSet
 
 WITHHELD_SUPPORT = 0.1  # a question about a likely tool is better than a call of an unlikely one
 LEAST_WEIGHT = 0.01  # of an answer that overrules "no tool fits"
+SURE = 0.5  # an answer with this support has ruled out the other tools that were in view
 USUAL_SUPPORT = 0.3  # what a candidate that was not tried is expected to get
 MOST_PROMPT_TOKENS = 2000  # counted whether cached or not, so that the answer does not depend on the cache
 
@@ -25,12 +26,15 @@ def search(
     candidates: list[Candidate], attempt: Callable[[ToolSet], Work[Verdict]], spent: Generation
 ) -> Work[Verdict]:
     """`candidates` come likeliest first, and `attempt` adds its costs to `spent`."""
-    best = yield from attempt(candidates[0].tools)
-    is_follow_up = best.names and candidates[0].recent.issuperset(best.names) and best.probability > 0.5
-    if len(candidates) == 1 or best.is_final or is_follow_up:
+    first, *others = candidates
+    best = yield from attempt(first.tools)
+    is_follow_up = best.names and first.recent.issuperset(best.names) and best.probability > SURE
+    if not others or best.is_final or is_follow_up:
         return best
-    weights = [max(LEAST_WEIGHT, candidates[0].odds * _support(best))]
-    for candidate in candidates[1:]:
+    if _support(best) > SURE:
+        others = [candidate for candidate in others if candidate.name not in first.tools.tools]
+    weights = [max(LEAST_WEIGHT, first.odds * _support(best))]
+    for candidate in others:
         if candidate.odds <= max(weights) or (len(weights) > 1 and spent.prompt_tokens > MOST_PROMPT_TOKENS):
             break
         try:
@@ -40,12 +44,16 @@ def search(
                 raise
             weights.append(0)
             continue
+        if verdict.is_final:  # it is forbidden, or the new tokens have run out
+            if not best.reply.get("function_calls"):
+                return verdict
+            break
         weight = candidate.odds * _support(verdict) * (candidate.name in verdict.names)
         best = verdict if weight > max(weights) else best
         weights.append(weight)
     if not best.reply.get("function_calls"):
         return best
-    untried = USUAL_SUPPORT * sum(candidate.odds for candidate in candidates[len(weights) :])
+    untried = USUAL_SUPPORT * sum(candidate.odds for candidate in others[len(weights) - 1 :])
     confidence = round(best.reply["confidence"] * max(weights) / (sum(weights) + untried), 4)
     return dataclasses.replace(best, reply=best.reply | {"confidence": confidence})
 
@@ -53,4 +61,4 @@ def search(
 def _support(verdict: Verdict) -> float:
     if verdict.reply.get("function_calls"):
         return float(verdict.reply["confidence"])
-    return WITHHELD_SUPPORT * verdict.probability if verdict.names and not verdict.is_final else 0
+    return WITHHELD_SUPPORT * verdict.probability if verdict.names else 0

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from needle.model.base import Array
-
-STRENGTH, LEAST = 0.4, 0.05
+from needle.model.catalogue import BALANCE_FLOOR, BALANCE_STRENGTH
 
 
 def balance(name: str, weight: Array, importance: dict[str, Any], config: dict[str, Any]) -> None:
@@ -19,7 +18,8 @@ def balance(name: str, weight: Array, importance: dict[str, Any], config: dict[s
     if "layers" not in layer:
         return
     attention, mixed, feed, inner = (
-        np.maximum(importance[".".join([*layer, part, "weight"])].astype(np.float32), LEAST) ** STRENGTH
+        np.maximum(importance[".".join([*layer, part, "weight"])].astype(np.float32), BALANCE_FLOOR)
+        ** BALANCE_STRENGTH
         for part in (
             "self_attn.q_proj",
             "self_attn.o_proj",

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from needle.retrieval.clauses import clauses
 from needle.retrieval.lexical import Scores, WordIndex
 from needle.retrieval.vectors import VectorIndex
 from needle.tools.toolset import Tool, ToolSet
@@ -15,8 +16,8 @@ from needle.tools.toolset import Tool, ToolSet
 MEANING_WEIGHT, WORD_WEIGHT = 20, 0.2
 WORDS_ALONE_WEIGHT = 0.8
 CLAUSE_SHARE = 0.45  # a clause counts as a request of its own if it scores this well beside the whole
-MOST_CLAUSES, CLAUSE_CHARACTERS = 6, 2000
-CLAUSE_END = re.compile(r"(?i)[.,;!?]\s+|[\n。，；！？]|\s(?:and|then|also|plus|&)\s")
+REST_WEIGHT = 0.4  # of the whole request in a clause's scores: "and the fan" has its verb elsewhere
+CLAUSE_CHARACTERS = 2000
 
 
 class Place(NamedTuple):
@@ -36,13 +37,10 @@ class Ranker:
 
     def rank(self, request: str, most: int) -> dict[str, Place]:
         """The likeliest tools, best first, each with its place for the clause that it suits best."""
-        clauses = [
-            clause for clause in CLAUSE_END.split(request) if len(clause.split()) > 1 or not clause.isascii()
-        ]
-        if len(clauses) > MOST_CLAUSES:  # what is wanted usually opens or closes a long text
-            clauses = clauses[: MOST_CLAUSES // 2] + clauses[-MOST_CLAUSES // 2 :]
-        whole, *parts = self._scores([request, *(clauses if len(clauses) > 1 else [])])
-        rows = np.array([whole, *(row for row in parts if row.max() > CLAUSE_SHARE * whole.max())])
+        parts = clauses(request)
+        whole, *scores = self._scores([request, *(parts if len(parts) > 1 else [])])
+        strong = [row + REST_WEIGHT * whole for row in scores if row.max() > CLAUSE_SHARE * whole.max()]
+        rows = np.array([whole, *strong])
         distances, leaders = rows.max(1, keepdims=True) - rows, rows.argmax(1)
         return {
             self._tools[number].name: Place(

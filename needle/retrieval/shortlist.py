@@ -12,13 +12,15 @@ from needle.engine.llama import Embedder
 from needle.errors import ModelError
 from needle.protocol import Setup, Turn
 from needle.retrieval import index_file
+from needle.retrieval.clauses import clauses
 from needle.tools.toolset import ToolSet
 
 if TYPE_CHECKING:  # these bring numpy, which a server with few tools does without
-    from needle.retrieval.ranking import Ranker
+    from needle.retrieval.ranking import Place, Ranker
     from needle.retrieval.vectors import VectorIndex
 
 MOST, MOST_RECENT, KEPT_RANKERS = 10, 3, 4
+NEAR, MOST_NEAR = 3.0, 6  # log-odds behind a leader, and how many such tools are shown together
 CONTEXT_SHARE = 0.6
 LEAST_CONTEXT = 256  # in less, hardly one tool fits beside a request, and it is kinder to say so at once
 
@@ -69,10 +71,18 @@ class Shortlister:
         recent = [name for name in called if name in catalogue.tools and not confined_to][:MOST_RECENT]
         if must_call or confined_to or turns[-1].results is not None:  # it could not say that none fits
             return [Candidate(self._fitting(catalogue, [names[0], *recent, *names]))]
-        # A tool stands in for the leader of its clause. The other clauses keep theirs.
+        return self._candidates(catalogue, ranked, recent, bool(recent) or len(clauses(request)) > 1)
+
+    def _candidates(
+        self, catalogue: ToolSet, ranked: dict[str, "Place"], recent: list[str], has_parts: bool
+    ) -> list[Candidate]:
         leaders = [name for name, place in ranked.items() if place.leader == name]
         candidates: dict[frozenset[str], Candidate] = {}
-        for name, place in ranked.items():
+        if has_parts:  # one part may lean on another, which only the model can tell, with the rivals in view
+            near = [name for name, place in ranked.items() if place.distance <= NEAR][:MOST_NEAR]
+            tools = self._fitting(catalogue, [near[0], *recent, *leaders, *near])
+            candidates[frozenset(tools.tools)] = Candidate(tools, recent=frozenset(recent))
+        for name, place in ranked.items():  # it stands in for its clause's leader; the others keep theirs
             shown = [name, *recent, *(leader for leader in leaders if leader != place.leader)]
             tools = self._fitting(catalogue, shown)
             candidate = Candidate(tools, name, math.exp(-place.distance), frozenset(recent))

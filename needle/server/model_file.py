@@ -24,11 +24,11 @@ async def locate(settings: Settings) -> Path:
 
 
 async def locate_embedder(settings: Settings, warn: Callable[[str], None]) -> bundle.Carried | None:
-    """It is fetched on its own only for a server whose catalogue needs it."""
+    """It is fetched on its own only for a server whose catalogue needs it, or to replace an older one."""
     if carried := bundle.find("embedder"):
         return carried
     path = EMBEDDER.path(settings.cache_dir)
-    if settings.has_large_catalogue and not os.path.exists(path):
+    if not os.path.exists(path) and (settings.has_large_catalogue or any(path.parent.glob("*.embedder"))):
         try:
             await build(dataclasses.replace(settings, model="embedder"), again=False)
         except ModelError as error:
