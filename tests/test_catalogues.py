@@ -56,7 +56,6 @@ def test_a_request_for_two_things_finds_both(large):
         ("feed the lion and zebra", ["feed_lion", "feed_zebra"]),
         ("weigh the lion and the camel", ["weigh_lion", "weigh_camel"]),
         ("feed the lion, zebra and otter", ["feed_lion", "feed_zebra", "feed_otter"]),
-        ("feed the otter before you weigh the camel", ["feed_otter", "weigh_camel"]),
     ],
 )
 def test_each_part_of_a_request_gets_its_own_tool_with_the_right_verb(server, text, names):

@@ -80,7 +80,7 @@ def test_stateful_keeps_a_conversation_and_says_when_turns_no_longer_fit():
         assert server.complete("and in Paris?")["function_calls"] == PARIS
         replies = [server.complete(LAGOS) for _ in range(4)]
         assert replies[-1]["session"] == {"new": False, "dropped_turns": 1}
-        assert replies[-1]["function_calls"] == LAGOS_CALLS
+        assert [reply["function_calls"] for reply in replies] == 4 * [LAGOS_CALLS]  # no echo of Paris
         server.send("/reset", b"")
         assert server.complete(LAGOS)["session"]["new"]
 

@@ -27,6 +27,7 @@ from needle.engine.vocabulary import Vocabulary
 from needle.errors import Refusal
 
 SURE = 0.9  # a token this likely is only checked against the grammar, which is quicker than a mask
+LEANING = SURE / (1 - SURE)  # so no leaning can overturn a token that is sure
 PUNCTUATION = re.compile(rb'["\])},;\n]+')
 
 
@@ -35,6 +36,14 @@ class Choice:
     offset: int  # in the output's bytes
     probability: float  # among the tokens that the grammar allowed
     unmasked: float  # among all tokens; far lower when the grammar bent the answer
+
+
+@dataclass(frozen=True)
+class Leaning:
+    """Tokens with this ending get better odds, until it has been written so many times."""
+
+    ending: bytes
+    times: int
 
 
 @dataclass
@@ -80,6 +89,7 @@ class Progress:
     drafter: Drafter
     max_tokens: int
     predictions: dict[int, Prediction]  # by how many of the evaluated tokens precede them
+    leaning: Leaning | None
     written: list[int] = field(default_factory=list)
     evaluated: list[int] = field(default_factory=list)  # it may end in wrong guesses
 
@@ -112,6 +122,7 @@ class Decoder:
         matcher: llguidance.LLMatcher,
         max_tokens: int,
         is_settled: Callable[[bytes], bool],
+        leaning: Leaning | None = None,
     ) -> Work[Generation]:
         started, result = time.perf_counter(), Generation(prompt_tokens=prompt.length)
         with contextlib.ExitStack() as stack:
@@ -120,7 +131,8 @@ class Decoder:
             stack.callback(self._leave)
             first, result.cached_tokens = yield from thread.read(prompt, max_tokens)
             result.prefill_seconds = time.perf_counter() - started
-            answer = Progress(thread, Drafter(self._vocabulary, prompt.segments[-1]), max_tokens, {0: first})
+            drafter = Drafter(self._vocabulary, prompt.segments[-1])
+            answer = Progress(thread, drafter, max_tokens, {0: first}, leaning)
             while not matcher.is_stopped() and not is_settled(result.output):
                 forced = matcher.compute_ff_tokens()
                 tokens = forced or (yield from self._pick(answer, matcher, result))
@@ -154,7 +166,9 @@ class Decoder:
         mask = matcher.compute_bitmask()
         if matcher.is_error():
             return []
-        options = prediction.options(mask)
+        options, leaning = prediction.options(mask), answer.leaning
+        if leaning and result.output.count(leaning.ending) < leaning.times:
+            options = _favouring(leaning.ending, options, self._vocabulary.pieces)
         token, choice = _choose(options, self._vocabulary.pieces, len(result.output))
         result.choices.append(choice)
         matcher.consume_token(token)
@@ -174,6 +188,16 @@ class Decoder:
         draft = answer.drafter.guess(written, matcher, room) if room > 0 else []
         predictions = yield Step(answer.thread, [*last, *draft], 1 + len(draft))
         answer.evaluated, answer.predictions = written + draft, dict(enumerate(predictions, len(written)))
+
+
+def _favouring(ending: bytes, options: Options, pieces: list[bytes]) -> Options:
+    weights = {
+        token: share * (LEANING if pieces[token].endswith(ending) else 1)
+        for token, share in zip(options.tokens, options.shares, strict=True)
+    }
+    total = 1 + sum(weights.values()) - sum(options.shares)
+    tokens = sorted(weights, key=weights.__getitem__, reverse=True)
+    return Options(tokens, [weights[token] / total for token in tokens], options.allowed)
 
 
 def _choose(options: Options, pieces: list[bytes], offset: int) -> tuple[int, Choice]:

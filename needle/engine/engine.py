@@ -12,10 +12,11 @@ from typing import Any
 import llguidance
 
 from needle import limits
-from needle.engine import confidence, llama
+from needle.engine import confidence, echoes, llama
 from needle.engine.backend import Backend, Prompt, Work, finish
-from needle.engine.compact import CompactNotation
-from needle.engine.decode import Decoder, Generation
+from needle.engine.clauses import clauses
+from needle.engine.compact import NEXT, CompactNotation
+from needle.engine.decode import Decoder, Generation, Leaning
 from needle.engine.notation import Allowed, Answer, Context, Notation
 from needle.engine.search import search
 from needle.engine.verdict import Verdict, judge
@@ -42,9 +43,9 @@ class Engine:
     ) -> None:
         self._size = context.size
         self._vocabulary, self._notation = model.vocabulary, _notation_for(model)
-        is_tuned = isinstance(self._notation, CompactNotation)
+        self._is_tuned = isinstance(self._notation, CompactNotation)
         self.estimate: Callable[[str, float, int], float] = (
-            confidence.Calibrated() if is_tuned else confidence.uncalibrated
+            confidence.Calibrated() if self._is_tuned else confidence.uncalibrated
         )
         self._decoder = Decoder(context, model.vocabulary)
         self.backend = self._decoder.backend
@@ -78,11 +79,18 @@ class Engine:
         triggered = self._triggered(catalogue, job)
         must_call = self._forced or job.choice == "required"
         candidates = yield from self._shortlister.choose(catalogue, job.turns, triggered, must_call)
-        verdict = yield from search(
-            candidates,
-            lambda tools: self._attempt(job, tools, triggered, tools is not catalogue, spent),
-            spent,
-        )
+
+        def attempt(tools: ToolSet, turns: list[Turn]) -> Work[Verdict]:
+            asked = dataclasses.replace(job, turns=turns)
+            return self._attempt(asked, tools, triggered, tools is not catalogue, spent)
+
+        def answer_with(tools: ToolSet) -> Work[Verdict]:
+            verdict, (*earlier, latest) = (yield from attempt(tools, job.turns)), job.turns
+            if earlier and latest.results is None:
+                return (yield from echoes.corrected(verdict, latest.input, lambda: attempt(tools, [latest])))
+            return verdict
+
+        verdict = yield from search(candidates, answer_with, spent)
         warnings = catalogue.warnings[:20] if job.tools is not None else []
         return Outcome(verdict.turn, verdict.reply | _costs(spent) | {"warnings": warnings}, verdict.dropped)
 
@@ -98,7 +106,10 @@ class Engine:
         prompt = Prompt(segments, is_lasting, blocks)
         max_tokens = min(job.max_tokens - spent.new_tokens, self._size - prompt.length)
         allowed = self._allowed(tools, triggered, job)
-        generation = yield from self._generate(prompt, tools, allowed, max_tokens)
+        # The tuned model is too ready to stop while the request has more clauses than it has made calls.
+        leaning = Leaning(NEXT.encode(), len(clauses(turns[-1].input)) - 1)
+        leans = self._is_tuned and not allowed.text
+        generation = yield from self._generate(prompt, tools, allowed, max_tokens, leaning if leans else None)
         if generation.truncated:
             verdict = _truncated(turns[-1], spent.new_tokens + max_tokens, job.max_tokens)
         else:
@@ -185,11 +196,16 @@ class Engine:
         return Allowed(names, is_free, is_free, must_choose=self._forced, several=job.parallel)
 
     def _generate(
-        self, prompt: Prompt, tools: ToolSet, allowed: Allowed, max_tokens: int
+        self,
+        prompt: Prompt,
+        tools: ToolSet,
+        allowed: Allowed,
+        max_tokens: int,
+        leaning: Leaning | None = None,
     ) -> Work[Generation]:
         matcher = self._matcher(tools, allowed).deep_copy()
         is_settled = functools.partial(self._notation.is_settled, allowed=allowed)
-        return self._decoder.work(prompt, matcher, max_tokens, is_settled)
+        return self._decoder.work(prompt, matcher, max_tokens, is_settled, leaning)
 
     def _build_matcher(self, tools: ToolSet, allowed: Allowed) -> llguidance.LLMatcher:
         matcher = llguidance.LLMatcher(

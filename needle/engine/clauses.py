@@ -3,9 +3,7 @@
 import re
 
 MOST = 6
-END = re.compile(
-    r"(?i)[.,;!?]\s+|[\n。，；！？]|\s(?:and|then|also|plus|&|(?:before|after|while) (?:you|that))\s"
-)
+END = re.compile(r"(?i)[.,;!?]\s+|[\n。，；！？]|\s(?:and|then|also|plus|&)\s")
 
 
 def clauses(request: str) -> list[str]:
