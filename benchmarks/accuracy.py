@@ -1,6 +1,8 @@
 """Scores a model through the real server: `scripts/accuracy`."""
 
 import json
+import statistics
+import time
 from pathlib import Path
 from typing import TextIO
 
@@ -49,9 +51,11 @@ def main(names: tuple[str, ...], model: str, replies: TextIO | None) -> None:
     ) as server:
         server.ready()
         for name in names or ("test", *suites.BFCL_CATEGORIES):
-            questions, marks = _questions(name), []
+            questions, marks, seconds = _questions(name), [], []
             for question in questions:
+                started = time.perf_counter()
                 reply = server.complete(question.input, tools=question.tools, system=question.system)
+                seconds += [time.perf_counter() - started] * bool(question.expected)
                 right = reply["success"] and question.is_right(reply["function_calls"])
                 marks.append((reply["confidence"], right))
                 if replies:
@@ -67,6 +71,7 @@ def main(names: tuple[str, ...], model: str, replies: TextIO | None) -> None:
                 right for (_, right), question in zip(marks, questions, strict=True) if not question.expected
             ]
             summary = f"{name}: {_share([right for _, right in marks])}; needing no call {_share(no_call)}"
+            summary += f"; median call {statistics.median(seconds) * 1000:,.0f} ms" if seconds else ""
             click.echo(f"{summary}; {reliability(marks).splitlines()[-1]}")
             everything += marks
     click.echo(reliability(everything))

@@ -40,7 +40,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Leaning:
-    """Tokens with this ending get better odds, until it has been written so many times."""
+    """Among the ways of ending a line, this one gets better odds until it has been written so many times."""
 
     ending: bytes
     times: int
@@ -191,13 +191,13 @@ class Decoder:
 
 
 def _favouring(ending: bytes, options: Options, pieces: list[bytes]) -> Options:
-    weights = {
-        token: share * (LEANING if pieces[token].endswith(ending) else 1)
-        for token, share in zip(options.tokens, options.shares, strict=True)
-    }
-    total = 1 + sum(weights.values()) - sum(options.shares)
-    tokens = sorted(weights, key=weights.__getitem__, reverse=True)
-    return Options(tokens, [weights[token] / total for token in tokens], options.allowed)
+    """The line is as likely to end as before, or a call would lose its last arguments to the next."""
+    shares = dict(zip(options.tokens, options.shares, strict=True))
+    ends = {token: share for token, share in shares.items() if share and pieces[token].endswith(b"\n")}
+    weights = {token: ends[token] * (LEANING if pieces[token].endswith(ending) else 1) for token in ends}
+    shares |= {token: weights[token] * sum(ends.values()) / sum(weights.values()) for token in ends}
+    tokens = sorted(shares, key=shares.__getitem__, reverse=True)
+    return Options(tokens, [shares[token] for token in tokens], options.allowed)
 
 
 def _choose(options: Options, pieces: list[bytes], offset: int) -> tuple[int, Choice]:

@@ -106,8 +106,8 @@ class Engine:
         prompt = Prompt(segments, is_lasting, blocks)
         max_tokens = min(job.max_tokens - spent.new_tokens, self._size - prompt.length)
         allowed = self._allowed(tools, triggered, job)
-        # The tuned model is too ready to stop while the request has more clauses than it has made calls.
-        leaning = Leaning(NEXT.encode(), len(clauses(turns[-1].input)) - 1)
+        # The tuned model is too ready to stop while clauses and tools are left.
+        leaning = Leaning(NEXT.encode(), min(len(clauses(turns[-1].input)), len(allowed.tools)) - 1)
         leans = self._is_tuned and not allowed.text
         generation = yield from self._generate(prompt, tools, allowed, max_tokens, leaning if leans else None)
         if generation.truncated:
