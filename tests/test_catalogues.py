@@ -161,3 +161,9 @@ def test_an_older_releases_embedding_model_is_replaced_even_for_a_small_catalogu
     flags = ["--tools", write(tmp_path, example("weather")), "--model", tuned_model, "--cache-dir", tmp_path]
     assert json.loads(run(*flags, "--prompt", LAGOS).stdout)["function_calls"] == LAGOS_CALLS
     assert EMBEDDER.path(tmp_path).exists()
+
+
+def test_a_cache_that_cannot_be_searched_for_one_does_not_stop_a_model_file(tmp_path, tuned_model):
+    flags = ["--tools", write(tmp_path, example("weather")), "--model", tuned_model]
+    result = run(*flags, "--cache-dir", tmp_path / ("x" * 300), "--prompt", LAGOS)
+    assert json.loads(result.stdout)["function_calls"] == LAGOS_CALLS

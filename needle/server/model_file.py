@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import glob
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -28,7 +29,9 @@ async def locate_embedder(settings: Settings, warn: Callable[[str], None]) -> bu
     if carried := bundle.find("embedder"):
         return carried
     path = EMBEDDER.path(settings.cache_dir)
-    if not os.path.exists(path) and (settings.has_large_catalogue or any(path.parent.glob("*.embedder"))):
+    if not os.path.exists(path) and (
+        settings.has_large_catalogue or glob.glob("*.embedder", root_dir=path.parent)
+    ):
         try:
             await build(dataclasses.replace(settings, model="embedder"), again=False)
         except ModelError as error:
