@@ -106,10 +106,10 @@ class Engine:
         prompt = Prompt(segments, is_lasting, blocks)
         max_tokens = min(job.max_tokens - spent.new_tokens, self._size - prompt.length)
         allowed = self._allowed(tools, triggered, job)
-        # The tuned model is too ready to stop while clauses and tools are left.
-        leaning = Leaning(NEXT.encode(), min(len(clauses(turns[-1].input)), len(allowed.tools)) - 1)
-        leans = self._is_tuned and not allowed.text
-        generation = yield from self._generate(prompt, tools, allowed, max_tokens, leaning if leans else None)
+        leaning = None
+        if self._is_tuned and not allowed.text:  # it is too ready to stop while clauses and tools are left
+            leaning = Leaning(NEXT.encode(), min(len(clauses(turns[-1].input)), len(allowed.tools)) - 1)
+        generation = yield from self._generate(prompt, tools, allowed, max_tokens, leaning)
         if generation.truncated:
             verdict = _truncated(turns[-1], spent.new_tokens + max_tokens, job.max_tokens)
         else:

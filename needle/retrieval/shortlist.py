@@ -29,7 +29,7 @@ class Candidate(NamedTuple):
     tools: ToolSet  # for one prompt
     name: str = ""  # of the tool that it is there to try
     odds: float = 1.0  # of that tool, against the likeliest
-    recent: frozenset[str] = frozenset()  # tools that are there because the conversation called them
+    recent: frozenset[str] = frozenset()  # of the first alone: its tools that the conversation called
 
 
 class Shortlister:
@@ -85,8 +85,7 @@ class Shortlister:
         for name, place in ranked.items():  # it stands in for its clause's leader; the others keep theirs
             shown = [name, *recent, *(leader for leader in leaders if leader != place.leader)]
             tools = self._fitting(catalogue, shown)
-            candidate = Candidate(tools, name, math.exp(-place.distance), frozenset(recent))
-            candidates.setdefault(frozenset(tools.tools), candidate)
+            candidates.setdefault(frozenset(tools.tools), Candidate(tools, name, math.exp(-place.distance)))
         return list(candidates.values())
 
     def _fitting(self, catalogue: ToolSet, names: Iterable[str]) -> ToolSet:
