@@ -124,6 +124,29 @@ def test_drafts_save_passes_and_change_no_answer(kernel, monkeypatch):
 
 
 @needs_kernel
+def test_following_the_latest_prompt_changes_no_answer_and_keeps_its_tools_warm(kernel):
+    model, backend = kernel
+    engine = Engine(model, backend, Setup("", "cpu", 0, 0, ASSISTANT.read_text()), lambda: None)
+
+    def ask(text, **fields):
+        reply = engine.answer(Job([Turn(text)], 100, **fields)).reply
+        timings = reply["timings"]
+        return reply.get("function_calls"), reply["confidence"], timings["cached_tokens"]
+
+    ask("hello")
+    followed = ask(LAGOS)
+    assert followed[0] == LAGOS_CALLS
+    ask("hello", system="user: Ada")
+    assert ask(LAGOS) == followed
+    for number in range(backend.size // 16 + 128):  # more pages than the cache holds
+        backend.keep(b"%d" % number, [backend.new_page()])
+        if number % 128 == 0:
+            ask("hello")
+    ask("hello", system="user: Grace")
+    assert ask(LAGOS) == followed
+
+
+@needs_kernel
 def test_a_file_that_is_cut_short_is_an_error(tuned_model, tmp_path):
     with tuned_model.open("rb") as file:
         (tmp_path / "short.gguf").write_bytes(file.read(200_000_000))

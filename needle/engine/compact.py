@@ -56,7 +56,7 @@ class CompactNotation:
         return [prefix, self._plain(dates) + self._system_end + self._user]
 
     def prompt(self, context: Context, turns: list[Turn]) -> list[list[int]]:
-        segments = [list(segment) for segment in self._opening(context)]
+        segments = list(self._opening(context))
         for before, turn in zip([None, *turns], turns, strict=False):
             tokens = self.answer(context.tools, before) if before else []
             if turn.results is not None:

@@ -45,6 +45,21 @@ class Output:
         return self.kernel.options(self.index, mask)
 
 
+@dataclass(frozen=True)
+class Lead:
+    """All of a prompt but its last segment, evaluated. Most requests have that of the one before."""
+
+    segments: list[list[int]]
+    blocks: tuple[int, ...]
+    keys: list[bytes]  # of its parts
+    table: "ctypes.Array[binding.Page]"
+    pages: list[Page]
+    length: int
+
+    def is_of(self, prompt: Prompt) -> bool:
+        return self.blocks == prompt.blocks and self.segments == prompt.segments[:-1]
+
+
 class PagedBackend:
     name, keeps_blocks, free_tokens, pass_outputs = "kernel", True, 4, binding.MAX_OUTPUTS
 
@@ -59,6 +74,7 @@ class PagedBackend:
         self._cached: collections.OrderedDict[bytes, list[Page]] = collections.OrderedDict()
         self._cached_pages = 0
         self._spare: list[Page] = []
+        self.latest_lead: Lead | None = None
 
     def thread(self) -> "PagedThread":
         return PagedThread(self)
@@ -127,11 +143,12 @@ class PagedThread:
         self._shared = 0  # how many of the pages are complete, and may be in other hands too
         self._held = self._evaluated = 0
         self._is_for_disk = False
+        self._keys = [b""]  # of the parts that it has read, after that of none
         self.length = 0
 
     def read(self, prompt: Prompt, room: int) -> Work[tuple[Prediction, int]]:
-        backend, (prefix, *rest) = self._backend, prompt.segments
-        own = prompt.length - len(prefix) * prompt.is_lasting
+        backend = self._backend
+        own = prompt.length - len(prompt.segments[0]) * prompt.is_lasting
         backend.waiting.append(self)
         while backend.waiting[0] is not self or (
             backend.held_tokens and backend.held_tokens + own > backend.size
@@ -139,21 +156,44 @@ class PagedThread:
             yield None
         backend.waiting.remove(self)
         backend.held_tokens, self._held = backend.held_tokens + own, own
+        if (lead := backend.latest_lead) and lead.is_of(prompt):
+            self._follow(lead)
+        else:
+            yield from self._read_lead(prompt)
+        *chunks, last = cut(prompt.segments[-1], CHUNK_TOKENS)
+        for chunk in chunks:
+            yield from self._read_on(chunk)
+        cached = self.length - self._evaluated
+        *steps, last = cut(list(last), backend.step_tokens)
+        for step in steps:
+            yield Step(self, step)
+        (prediction,) = yield Step(self, last, 1)
+        return prediction, cached
+
+    def _follow(self, lead: Lead) -> None:
+        self._table, self._pages = type(lead.table).from_buffer_copy(lead.table), lead.pages.copy()
+        self._keys, self._shared, self.length = lead.keys.copy(), len(lead.pages), lead.length
+        for key in lead.keys:  # so that the cache counts them as used
+            self._backend.find(key)
+
+    def _read_on(self, tokens: Sequence[int], store: Store | None = None) -> Work[list[Page]]:
+        self._keys.append(_key(self._keys[-1], tokens))
+        return self.read_part(self._keys[-1], tokens, store)
+
+    def _read_lead(self, prompt: Prompt) -> Work[None]:
+        backend, (prefix, *rest) = self._backend, prompt.segments[:-1] or [[]]
         parts: list[tuple[Sequence[int], Store | None]] = []
         for index, (start, end) in enumerate(itertools.pairwise((0, *prompt.blocks))):
             parts.append((prefix[start:end], backend.blocks if prompt.is_lasting and index == 1 else None))
         store = backend.prefixes if prompt.is_lasting and not prompt.blocks else None
         parts += [(chunk, store) for chunk in cut(prefix[max((0, *prompt.blocks)) :], CHUNK_TOKENS)]
         parts += [(chunk, None) for segment in rest for chunk in cut(segment, CHUNK_TOKENS)]
-        key = b""
-        for tokens, store in parts[:-1]:
-            yield from self.read_part(key := _key(key, tokens), tokens, store)
-        cached = self.length - self._evaluated
-        *steps, last = cut(list(parts[-1][0]), backend.step_tokens)
-        for step in steps:
-            yield Step(self, step)
-        (prediction,) = yield Step(self, last, 1)
-        return prediction, cached
+        for tokens, store in parts:
+            yield from self._read_on(tokens, store)
+        table = type(self._table).from_buffer_copy(self._table)
+        backend.latest_lead = Lead(
+            prompt.segments[:-1], prompt.blocks, self._keys.copy(), table, self._pages.copy(), self.length
+        )
 
     def read_part(
         self, key: bytes, tokens: Sequence[int], store: Store | None = None, is_wanted: bool = True
