@@ -92,8 +92,12 @@ def cut(tokens: list[int], size: int) -> list[Chunk]:
 
 def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
     """How many items the two begin with alike."""
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((index for index, (one, other) in pairs if one != other), min(len(first), len(second)))
+    length = 0
+    for one, other in zip(first, second, strict=False):
+        if one != other:
+            break
+        length += 1
+    return length
 
 
 def finish(work: Work[Result], backend: Backend, between_passes: Callable[[], None]) -> Result:

@@ -1,6 +1,5 @@
 """The token loop: mask, choose, add what the grammar forces, evaluate."""
 
-import contextlib
 import math
 import re
 import time
@@ -18,7 +17,6 @@ from needle.engine.backend import (
     Step,
     Thread,
     Work,
-    cut,
     finish,
     shared_length,
 )
@@ -125,10 +123,9 @@ class Decoder:
         leaning: Leaning | None = None,
     ) -> Work[Generation]:
         started, result = time.perf_counter(), Generation(prompt_tokens=prompt.length)
-        with contextlib.ExitStack() as stack:
-            thread = stack.enter_context(contextlib.closing(self.backend.thread()))
-            self._running += 1
-            stack.callback(self._leave)
+        thread = self.backend.thread()
+        self._running += 1
+        try:
             first, result.cached_tokens = yield from thread.read(prompt, max_tokens)
             result.prefill_seconds = time.perf_counter() - started
             drafter = Drafter(self._vocabulary, prompt.segments[-1])
@@ -145,14 +142,14 @@ class Decoder:
                     matcher.consume_tokens(forced)
                 answer.written += tokens
                 result.new_tokens += len(tokens)
-                result.output += b"".join(self._vocabulary.pieces[token] for token in tokens)
+                result.output += b"".join(map(self._vocabulary.pieces.__getitem__, tokens))
+        finally:
+            self._running -= 1
+            thread.close()
         if matcher.is_error():  # llguidance reports errors and never raises them
             raise Refusal("internal", f"The grammar failed: {matcher.get_error().splitlines()[0]}")
         result.decode_seconds = time.perf_counter() - started - result.prefill_seconds
         return result
-
-    def _leave(self) -> None:
-        self._running -= 1
 
     def _pick(self, answer: Progress, matcher: llguidance.LLMatcher, result: Generation) -> Work[list[int]]:
         """The next token, which the matcher has then taken, or none if the grammar has failed."""
@@ -179,9 +176,10 @@ class Decoder:
         written, backend = answer.written, self.backend
         right = shared_length(answer.evaluated, written)
         answer.thread.rewind(answer.thread.length - len(answer.evaluated) + right)
-        *chunks, last = cut(written[right:], backend.step_tokens)
-        for chunk in chunks:
-            yield Step(answer.thread, chunk)
+        last = written[right:]
+        while len(last) > backend.step_tokens:
+            yield Step(answer.thread, last[: backend.step_tokens])
+            last = last[backend.step_tokens :]
         # One guess may go beyond what is free, since it can save a whole pass.
         free = backend.free_tokens // self._running - len(last)
         room = min(max(free, int(backend.free_tokens > self._running)), answer.max_tokens - len(written))

@@ -81,7 +81,7 @@ class Engine:
         candidates = yield from self._shortlister.choose(catalogue, job.turns, triggered, must_call)
 
         def attempt(tools: ToolSet, turns: list[Turn]) -> Work[Verdict]:
-            asked = dataclasses.replace(job, turns=turns)
+            asked = job if turns is job.turns else dataclasses.replace(job, turns=turns)
             return self._attempt(asked, tools, triggered, tools is not catalogue, spent)
 
         def answer_with(tools: ToolSet) -> Work[Verdict]:

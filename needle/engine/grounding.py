@@ -6,6 +6,7 @@ model's own certainty: the less support a value has, the more is needed.
 """
 
 import enum
+import functools
 import math
 import re
 import unicodedata
@@ -27,6 +28,7 @@ EXAMPLES = re.compile(
 EMAIL = re.compile(r"([^\s@]+)@([\w-]+)(?:\.[\w-]+)+")
 URL = re.compile(r"\w+://(?:www\.)?([\w.-]+)(?:[/:?#]\S*)?")
 LONG_NUMBER = re.compile(r"[a-z]{0,4}[-+()\d\s]+[a-z]{0,4}")
+WORD = re.compile(r"[^\W\d_]+|\d+")
 FILLERS = {"the", "and", "for", "you", "this", "that", "with"}
 
 
@@ -49,16 +51,25 @@ def fold(text: str) -> str:
 
 
 def words_in(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|\d+", text)
+    return WORD.findall(text)
 
 
 class Evidence:
     def __init__(self, text: str) -> None:
         self._text = fold(text)
         self._words, self._letters = set(words := words_in(self._text)), "".join(words)
-        self._stems = {word[:4] for word in self._words - FILLERS}
-        self._numbers = numbers_in(self._text)
-        self._mentions_time = bool(TIME_WORDS.search(self._text))
+
+    @functools.cached_property
+    def _stems(self) -> set[str]:
+        return {word[:4] for word in self._words - FILLERS}
+
+    @functools.cached_property
+    def _numbers(self) -> set[float]:
+        return numbers_in(self._text)
+
+    @functools.cached_property
+    def _mentions_time(self) -> bool:
+        return bool(TIME_WORDS.search(self._text))
 
     def support(self, value: Any, shape: Shape) -> Support:
         if value is None or isinstance(value, bool) or value == shape.notes.get("default"):
@@ -66,6 +77,8 @@ class Evidence:
         if value in shape.choices:
             named = len(shape.choices) == 1 or set(words_in(fold(str(value)))) <= self._words
             return Support.STATED if named else Support.INDIRECT
+        if self._is_copied(value):
+            return Support.STATED
         description = fold(shape.notes.get("description", ""))
         rules = EXAMPLES.sub("", description)
         examples = description.removeprefix(rules) + fold(str(shape.notes.get("examples", "")))
@@ -73,12 +86,16 @@ class Evidence:
             return self._string(fold(value).strip(), rules, examples)
         return self._number(value, shape, numbers_in(rules))
 
+    def _is_copied(self, value: str | float) -> bool:
+        if not isinstance(value, str):
+            return any(math.isclose(number, abs(value)) for number in self._numbers)
+        text = fold(value).strip()
+        return bool(text) and text in self._text and (len(text) > 3 or self._words.issuperset(words_in(text)))
+
     def _string(self, value: str, rules: str, examples: str) -> Support:
         words = words_in(value)
         if not value:
             return Support.ABSENT
-        if value in self._text and (len(value) > 3 or self._words.issuperset(words)):
-            return Support.STATED
         if MOMENT.fullmatch(value):
             return Support.STATED if self._numbers or self._mentions_time else Support.ABSENT
         if re.fullmatch(r"-?\d{1,15}(\.\d+)?", value) and abs(float(value)) in self._numbers:
@@ -123,8 +140,6 @@ class Evidence:
 
     def _number(self, value: float, shape: Shape, described: set[float]) -> Support:
         size = abs(value)
-        if any(math.isclose(number, size) for number in self._numbers):
-            return Support.STATED
         scaled = [size * factor for factor in FACTORS] + [size / factor for factor in FACTORS]
         if any(math.isclose(number, candidate) for number in self._numbers for candidate in scaled):
             return Support.CONVERTED

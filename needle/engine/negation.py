@@ -13,6 +13,7 @@ PROHIBITION = re.compile(
     r"(?:(?!\b(?:but|and|then|instead|just|only|until|unless|without)\b| - )[^,;:.!?\n–—])*"
     r"(?:,? (?:please|thanks))?[.!\s]*"
 )
+DONT = re.compile(r"\bdon['’]?t\b")
 SWITCHED_OFF = {"off", "false", "never", "none", "disabled"}
 
 
@@ -33,4 +34,4 @@ def forbids(request: str, call: Call, tool: Tool) -> bool:
 
 
 def _spell_out(text: str) -> str:
-    return re.sub(r"\bdon['’]?t\b", "do not", fold(text))
+    return DONT.sub("do not", fold(text))

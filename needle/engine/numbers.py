@@ -37,26 +37,26 @@ SUFFIXES = {
 WRITTEN = re.compile(
     rf"(\d+(?:[.,'\u00a0\u202f]\d+)*(?:e[-+]?\d+)?|\.\d+) ?(?:({'|'.join(SUFFIXES)})(?![a-z]))?"
 )
+SEPARATORS = re.compile("['\u00a0\u202f]")
+WORD_OR_DIGIT = re.compile(r"[a-z]+|\d")
 
 
 def numbers_in(text: str) -> set[float]:
     """Every reading of every number, without its sign: "1,200" is 1200, 1.2, 1 and 200."""
     found: set[float] = set()
     for written, suffix in WRITTEN.findall(text):
-        plain = re.sub("['\u00a0\u202f]", "", written)
+        plain = SEPARATORS.sub("", written)
         readings = [plain.replace(",", ""), plain.replace(".", "").replace(",", "."), *plain.split(",")]
         for reading in readings:
             with contextlib.suppress(ValueError):
                 found |= {float(reading), float(reading) * SUFFIXES.get(suffix, 1)}
-    return found | _spelled(re.findall(r"[a-z]+|\d", text))
+    return found | _spelled(WORD_OR_DIGIT.findall(text))
 
 
 def digits_in(text: str) -> str:
     """The text's digits in order, spoken ones included."""
     spoken = {word: str(value) for word, value in UNITS.items()} | {"oh": "0"}
-    return "".join(
-        word if word.isdigit() else spoken.get(word, "") for word in re.findall(r"[a-z]+|\d", text)
-    )
+    return "".join(word if word.isdigit() else spoken.get(word, "") for word in WORD_OR_DIGIT.findall(text))
 
 
 def _spelled(words: list[str]) -> set[float]:

@@ -65,6 +65,8 @@ class Scheduler:
 
     def _fill_pass(self) -> list[Task]:
         """The oldest task always moves. Then short steps go first, so that no long prompt holds them up."""
+        if len(self._tasks) == 1:
+            return self._tasks if self._tasks[0].step else []
         ready = [(task.step, task) for task in self._tasks if task.step]
         tokens, outputs, chosen = self._backend.pass_tokens, self._backend.pass_outputs, []
         for step, task in ready[:1] + sorted(ready[1:], key=lambda pair: len(pair[0].tokens)):

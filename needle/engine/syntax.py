@@ -9,6 +9,7 @@ from needle.tools.shapes import ANYTHING, Shape
 
 MISSING = "..."  # stands for a value that the request does not give; read as Python's `...`
 BARE_NAME = r"[A-Za-z0-9_.$@/-]+"
+BARE = re.compile(BARE_NAME)
 ArgumentPath = tuple[str | int, ...]
 
 
@@ -17,7 +18,7 @@ class Syntax:
     compact: bool
 
     def name(self, name: str) -> str:
-        bare = self.compact and re.fullmatch(BARE_NAME, name)
+        bare = self.compact and BARE.fullmatch(name)
         return name if bare else json.dumps(name, ensure_ascii=False)
 
     def key(self, name: str) -> str:
@@ -68,7 +69,7 @@ class Reader:
         return found
 
     def name(self) -> str:
-        bare = re.compile(BARE_NAME).match(self.text, self.at)
+        bare = BARE.match(self.text, self.at)
         return bare[0] if bare and self.take(bare[0]) else str(self._scalar())
 
     def value(self, path: ArgumentPath) -> Any:

@@ -35,7 +35,9 @@ class Vocabulary:
         return text
 
     def plain(self, text: str) -> list[int]:
-        return self.marked(self.defuse(text))
+        if BREAK in text or self._spelling.search(text):
+            return self.marked(self.defuse(text))
+        return self._run(text) if text else []
 
     def split(self, text: str) -> list[str]:
         """Text and marker spellings by turns, text first."""
@@ -49,8 +51,11 @@ class Vocabulary:
                 tokens.append(self.markers[part])
                 continue
             for run in filter(None, part.split(BREAK)):
-                tokens += self._tokenize(b"\n" * bool(self._lead) + run.encode())[self._lead :]
+                tokens += self._run(run)
         return tokens
+
+    def _run(self, text: str) -> list[int]:
+        return self._tokenize(b"\n" * bool(self._lead) + text.encode())[self._lead :]
 
     @functools.cached_property
     def assignments(self) -> list[int]:

@@ -19,6 +19,8 @@ TIMINGS = (
     "passes",
     "passes_ms",
 )
+CALLS = ("function_calls", "suppressed_calls")
+_EXACT = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 def new_id() -> str:
@@ -64,8 +66,5 @@ def outcome(reply: Reply) -> str:
 
 def encode(reply: Reply) -> bytes:
     # Arguments may hold integers past 64 bits, which orjson cannot write.
-    exact = {
-        key: orjson.Fragment(json.dumps(reply[key], ensure_ascii=False))
-        for key in ("function_calls", "suppressed_calls")
-    }
+    exact = {key: orjson.Fragment(_EXACT.encode(reply[key])) for key in CALLS if reply[key]}
     return orjson.dumps(reply | exact)

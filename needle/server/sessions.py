@@ -26,6 +26,9 @@ class Conversation:
 
     def remember(self, turns: list[Turn]) -> int:
         """Keeps the newest turns that the limits allow, and says how many were dropped."""
+        if len(turns) == 1:
+            self.turns = turns
+            return 0
         sizes = [len(json.dumps(vars(turn), ensure_ascii=False)) for turn in turns]
         starts = [index for index, turn in enumerate(turns) if turn.results is None]
 

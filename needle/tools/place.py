@@ -6,6 +6,8 @@ from typing import Any
 
 from needle.errors import InputError
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
 
 @dataclass(frozen=True)
 class Place:
@@ -26,5 +28,5 @@ class Place:
 
 def show(value: Any) -> str:
     """A value as short, one-line JSON."""
-    text = json.dumps(value, ensure_ascii=False)
+    text = _ENCODER.encode(value)
     return text if len(text) <= 80 else text[:77] + "..."

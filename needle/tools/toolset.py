@@ -1,5 +1,6 @@
 """A tools document, checked and compiled."""
 
+import functools
 import itertools
 import json
 from collections.abc import Callable, Iterable
@@ -42,9 +43,15 @@ class ToolSet:
 
     def triggered_by(self, text: str) -> tuple[str, ...]:
         """Raises TimeoutError if the triggers are too slow on this text."""
+        if not self._with_triggers:
+            return ()
         start = text[: limits.TRIGGER_CHARACTERS]
         with time_limit():
-            return tuple(t.name for t in self.tools.values() if any(p.found_in(start) for p in t.triggers))
+            return tuple(t.name for t in self._with_triggers if any(p.found_in(start) for p in t.triggers))
+
+    @functools.cached_property
+    def _with_triggers(self) -> list[Tool]:
+        return [tool for tool in self.tools.values() if tool.triggers]
 
 
 def read_document(path: Path) -> Any:
