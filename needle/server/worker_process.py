@@ -35,6 +35,7 @@ class WorkerProcess:
         self._abandoned: set[asyncio.Future[Outcome | Refusal]] = set()
         self._ready: asyncio.Future[None] = self._loop.create_future()
         self._pong: asyncio.Future[None] | None = None
+        self._pinger: asyncio.TimerHandle | None = None
         self._last_words = ""
         self.ended: asyncio.Future[str] = self._loop.create_future()  # with the cause
         self.failure: NeedleError | None = None  # what the worker itself reported
@@ -74,23 +75,37 @@ class WorkerProcess:
             await self._watch(result)
 
     async def run(self, job: Job) -> Outcome:
+        if self.ended.done():
+            raise WorkerLost(self.ended.result(), was_first=not self._jobs)
         job_id = next(self._ids)
-        result: asyncio.Future[Outcome | Refusal] = self._loop.create_future()
-        self._jobs[job_id] = result
         self._send("job", id=job_id, job=job)
+        self._jobs[job_id] = self._loop.create_future()
+        self._pinger = self._pinger or self._ping_later()
         try:
-            await self._watch(result)
+            outcome = await self._jobs[job_id]
         except asyncio.CancelledError:
-            self._send("cancel", id=job_id)
-            self._abandoned.add(result)
-            result.add_done_callback(self._abandoned.discard)
-            self._kill_unless(result, CANCEL_PATIENCE, "ignored a cancellation")
+            if job_id in self._jobs:
+                self._abandon(job_id)
             raise
-        if not result.done():
-            raise WorkerLost(self.ended.result(), was_first=job_id == min(self._jobs))
-        if isinstance(outcome := result.result(), Refusal):
+        if isinstance(outcome, Refusal):
             raise outcome
         return outcome
+
+    def _abandon(self, job_id: int) -> None:
+        self._send("cancel", id=job_id)
+        result = self._jobs[job_id] = self._loop.create_future()
+        self._abandoned.add(result)
+        result.add_done_callback(self._abandoned.discard)
+        self._kill_unless(result, CANCEL_PATIENCE, "ignored a cancellation")
+
+    def _ping_later(self) -> asyncio.TimerHandle:
+        return self._loop.call_later(PING_INTERVAL * self._stall_timeout, self._ping_while_busy)
+
+    def _ping_while_busy(self) -> None:
+        self._pinger = None
+        if self._jobs and not self.ended.done():
+            self._ping()
+            self._pinger = self._ping_later()
 
     async def responds(self) -> bool:
         pong = self._ping()
@@ -142,6 +157,8 @@ class WorkerProcess:
     def _end(self, cause: str) -> None:
         if not self.ended.done():
             self.ended.set_result(cause)
+            for place, result in enumerate(self._jobs.values()):  # the oldest first
+                _settle(result, WorkerLost(cause, was_first=not place))
 
     def _send(self, kind: str, **fields: Any) -> None:
         if not self._writer.is_closing():
@@ -189,7 +206,7 @@ class WorkerProcess:
                 raise ValueError("unknown message")
 
     def _finish(self, job_id: int, result: Outcome | Refusal) -> None:
-        self._jobs.pop(job_id).set_result(result)
+        _settle(self._jobs.pop(job_id), result)
 
     async def _relay_output(self) -> None:
         """The worker's own output goes through our log, so that it can never block on a full pipe."""
@@ -199,6 +216,11 @@ class WorkerProcess:
             self._log.event("worker", pid=self.pid, output=text)
             self._last_words = text.rsplit("\n", 1)[-1][:200] if not self._ready.done() else ""
             await asyncio.sleep(0)
+
+
+def _settle(awaited: asyncio.Future[Outcome | Refusal], result: Outcome | Refusal) -> None:
+    if not awaited.done():  # its request may just have been cancelled, or its worker given up
+        awaited.set_result(result)
 
 
 def _describe_exit(code: int | None) -> str:
