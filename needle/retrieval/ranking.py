@@ -23,6 +23,7 @@ CLAUSE_CHARACTERS = 2000
 class Place(NamedTuple):
     distance: float  # behind the leader, in log-odds
     leader: str
+    whole_distance: float = 0.0  # behind the tool that suits the whole request best
 
 
 class Ranker:
@@ -44,7 +45,9 @@ class Ranker:
         distances, leaders = rows.max(1, keepdims=True) - rows, rows.argmax(1)
         return {
             self._tools[number].name: Place(
-                float(distances[:, number].min()), self._tools[leaders[distances[:, number].argmin()]].name
+                float(distances[:, number].min()),
+                self._tools[leaders[distances[:, number].argmin()]].name,
+                float(distances[0, number]),
             )
             for number in np.lexsort((-whole, distances.min(0)))[:most]
         }

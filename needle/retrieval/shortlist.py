@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,6 +30,16 @@ class Candidate(NamedTuple):
     name: str = ""  # of the tool that it is there to try
     odds: float = 1.0  # of that tool, against the likeliest
     recent: frozenset[str] = frozenset()  # of the first alone: its tools that the conversation called
+    ranked: Mapping[str, "Place"] | None = None  # unless a conversation may explain the request
+
+    def odds_of(self, called: Collection[str]) -> float:
+        """Of an answer that calls these tools. One tool must suit the whole request; several, a part each."""
+        if not (self.ranked and called):
+            return self.odds if self.name in ("", *called) else 0
+        places = [self.ranked[name] for name in called]
+        if len(places) == 1:
+            return math.exp(-places[0].whole_distance)
+        return math.exp(-sum(place.distance for place in places) / len(places))
 
 
 class Shortlister:
@@ -86,7 +96,7 @@ class Shortlister:
             shown = [name, *recent, *(leader for leader in leaders if leader != place.leader)]
             tools = self._fitting(catalogue, shown)
             candidates.setdefault(frozenset(tools.tools), Candidate(tools, name, math.exp(-place.distance)))
-        return list(candidates.values())
+        return [each._replace(ranked=None if recent else ranked) for each in candidates.values()]
 
     def _fitting(self, catalogue: ToolSet, names: Iterable[str]) -> ToolSet:
         """The first, and those of the others that leave room for the request."""
