@@ -18,7 +18,7 @@ SEED = 1
 
 
 @click.command()
-@click.option("--part", type=click.Choice(["dev", "test"]), default="test", show_default=True)
+@click.option("--part", type=click.Choice(["dev", "test", "confirm"]), default="test", show_default=True)
 @click.option("--size", "sizes", multiple=True, type=int, default=[150, 1500], show_default=True)
 @click.option(
     "--include", type=click.Path(exists=True, path_type=Path), help="An array of tools to add first."
