@@ -33,8 +33,8 @@ def freeze(libraries: list[Path], target: Path) -> None:
     (WORK / "frozen/needle").rename(target)
     inside = target / "_internal"
     if not IS_MAC:
-        # These come with their symbols. Libraries that a wheel has patched do not survive stripping.
-        own = [*inside.glob("libpython*"), *inside.rglob("lib-dynload/*.so"), *inside.glob("uvloop/*.so")]
+        # conda-forge leaves symbols in. Libraries that a wheel has patched do not survive stripping.
+        own = [*inside.glob("libpython*"), *inside.rglob("lib-dynload/*.so")]
         chain.run(chain.environment["CC"].removesuffix("gcc") + "strip", "--strip-unneeded", *own)
         glibc.relax(target)
     (inside / "llama_cpp/lib").mkdir(parents=True)

@@ -9,7 +9,7 @@ SYSTEM_LIBRARIES = ("libstdc++.", "libgcc_s.", "libz.")
 # What the libraries can use and needle does not.
 UNUSED = [
     *("needle.tuning", "hf_xet", "setuptools", "sitecustomize", "tkinter", "curses", "readline", "sqlite3"),
-    *("numpy.f2py", "numpy.testing", "numpy.random", "pydoc_data", "unittest"),
+    *("numpy.f2py", "numpy.testing", "numpy.random", "pydoc_data", "unittest", "uvloop"),
 ]
 signing = {}
 if sys.platform == "darwin":

@@ -11,8 +11,7 @@ from build.freeze import site_packages
 from build.toolchain import ROOT, WORK
 from needle.model.catalogue import BASE, EMBEDDER
 
-# conda-forge's packages whose code leaves no file of its own. uvloop holds libuv, but not its licence.
-LINKED_IN = ("python", "zstd-static", "libstdcxx", "libuv")
+LINKED_IN = ("python", "zstd-static", "libstdcxx")  # conda-forge's packages that leave no file of their own
 LICENCE_FILE = re.compile(r"(?i)(^|/)(licen[cs]e|copying|notice)[^/]*$|/licenses/")
 
 

@@ -21,7 +21,7 @@ ARCH = {"aarch64": "arm64"}.get(platform.machine(), platform.machine())
 _CONDA_ARCH = "linux-64" if ARCH == "x86_64" else "linux-aarch64"
 _COMMON = ["cmake", "ninja", *([] if IS_MAC else [f"gxx_{_CONDA_ARCH}=14", f"sysroot_{_CONDA_ARCH}=2.17"])]
 PACKAGES = {
-    "toolchain": ["python=3.11", "zstd", "zstd-static", "libuv"],
+    "toolchain": ["python=3.11", "zstd", "zstd-static"],
     # glslang 16.6 writes instructions that the optimiser packaged beside it rejects.
     "vulkan": ["shaderc=2026.2", "glslang=16.3", "libvulkan-headers", "libvulkan-loader", "spirv-headers"],
     # CUDA 13 would need glibc 2.28, and a newer driver than many machines have.

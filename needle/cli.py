@@ -76,10 +76,8 @@ def _run(flags: dict[str, Any], log: Log) -> int:
             counts = f"{_count(len(toolset.tools), 'tool')} with {_count(parameters, 'parameter')}"
             click.echo(f"{source}: OK, {counts}")
         case "serve":
-            import uvloop
-
             # Not asyncio.run, whose clean-up would wait for stuck connections and threads.
-            uvloop.new_event_loop().run_until_complete(serve(settings, document, log))
+            asyncio.new_event_loop().run_until_complete(serve(settings, document, log))
         case "prompt":
             text = strictjson.decode(os.fsencode(flags["prompt"]), "--prompt")
             return asyncio.run(oneshot.prompt(settings, document, log, text))

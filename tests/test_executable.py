@@ -39,7 +39,7 @@ def test_its_size_checksum_and_notices():
     notices = Path(f"{path}.NOTICES.txt").read_text()
     assert all(
         name in notices
-        for name in ("granite", "MiniLM", "llama.cpp", "llguidance", "numpy", "openssl", "zstd", "libuv")
+        for name in ("granite", "MiniLM", "llama.cpp", "llguidance", "numpy", "openssl", "zstd")
     )
 
 
