@@ -1,4 +1,5 @@
 import enum
+import time
 from typing import Literal
 
 import pydantic
@@ -282,6 +283,15 @@ def test_many_slow_regexes_give_up_together():
         tools.triggered_by("a " * 60_000)
     with patterns.time_limit():
         assert not tools.tools["f"].validator.is_valid({"x": "a " * 2000 + "\nnever299 a"})
+
+
+def test_other_work_does_not_use_up_the_regexes_time():
+    tools = load([tool("f", x={"type": "string", "pattern": "^a+$"})])
+    with patterns.time_limit():
+        started = time.thread_time()
+        while time.thread_time() < started + 1.1 * limits.REGEX_MILLISECONDS / 1000:
+            pass
+        assert tools.tools["f"].validator.is_valid({"x": "aaa"})
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.json")), ids=lambda path: path.name)

@@ -17,17 +17,17 @@ from needle.tools.place import Place, show
 COMPILED_BYTES = 1_048_576
 LINEAR = jsonschema_rs.RegexOptions(COMPILED_BYTES)
 
-_deadline = contextvars.ContextVar("deadline", default=math.inf)
+_seconds_left = contextvars.ContextVar("seconds_left", default=math.inf)
 
 
 @contextlib.contextmanager
 def time_limit() -> Iterator[None]:
-    """Bounds all the matching inside together; the step limit bounds each match."""
-    token = _deadline.set(time.thread_time() + limits.REGEX_MILLISECONDS / 1000)
+    """Bounds all the matching inside together, and nothing else; the step limit bounds each match."""
+    token = _seconds_left.set(limits.REGEX_MILLISECONDS / 1000)
     try:
         yield
     finally:
-        _deadline.reset(token)
+        _seconds_left.reset(token)
 
 
 @functools.lru_cache(limits.PATTERNS)
@@ -53,9 +53,11 @@ class Pattern:
             ) from error
 
     def found_in(self, text: str) -> bool:
-        if time.thread_time() > _deadline.get():
+        if _seconds_left.get() < 0:
             raise TimeoutError(f"the regular expressions took over {limits.REGEX_MILLISECONDS} ms")
-        return self._validator.is_valid(text)
+        started, is_found = time.thread_time(), self._validator.is_valid(text)
+        _seconds_left.set(_seconds_left.get() - (time.thread_time() - started))
+        return is_found
 
 
 class PatternKeyword:
