@@ -1,6 +1,7 @@
 """Catalogues too large for the prompt."""
 
 import json
+import math
 import os
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from benchmarks import suites
 from benchmarks.launch import EXECUTABLE, Server, free_port
 from needle.model.catalogue import EMBEDDER
+from needle.retrieval.ranking import Place
+from needle.retrieval.shortlist import Candidate
 from tests.support import LAGOS, LAGOS_CALLS, SHARED, call, example, needs_kernel, needs_shared, run, tool
 
 ZOO = [
@@ -60,6 +63,24 @@ def test_a_request_for_two_things_finds_both(large):
 )
 def test_each_part_of_a_request_gets_its_own_tool_with_the_right_verb(server, text, names):
     assert server.complete(text, tools=SMALL)["function_calls"] == list(map(call, names))
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("take a picture of the gecko and jot down buy hay", ["photograph_gecko", "save_note"]),
+        ("dim the kitchen, put the camel on the scales", ["set_lights", "weigh_camel"]),
+    ],
+)
+def test_a_surer_answer_outweighs_a_doubtful_one_with_likelier_tools(server, text, names):
+    assert [each["name"] for each in server.complete(text, tools=SMALL)["function_calls"]] == names
+
+
+def test_one_call_must_suit_the_whole_request_and_several_are_as_likely_as_the_least():
+    ranked = {"whole": Place(0, "whole", 0), "part": Place(0, "part", 2), "far": Place(5, "part", 7)}
+    odds_of = Candidate(None, "part", ranked=ranked).odds_of
+    assert [odds_of(["whole"]), odds_of(["part"])] == [1, math.exp(-2)]
+    assert [odds_of(["whole", "part"]), odds_of(["whole", "far"])] == [1, math.exp(-5)]
 
 
 @pytest.mark.parametrize("text", ["now the zebra", "same for the zebra"])

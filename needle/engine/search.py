@@ -2,7 +2,7 @@
 
 The model knows well whether a tool suits a request, and badly which of several look-alikes does. So
 each candidate gets a prompt of its own, and an answer's weight is the ranking's odds for its tools
-times the model's support for it. The search ends when no candidate that is left could weigh more.
+times the model's support for it. The search ends when no call of a tool that is left could weigh more.
 """
 
 import dataclasses

@@ -39,7 +39,7 @@ class Candidate(NamedTuple):
         places = [self.ranked[name] for name in called]
         if len(places) == 1:
             return math.exp(-places[0].whole_distance)
-        return math.exp(-sum(place.distance for place in places) / len(places))
+        return math.exp(-max(place.distance for place in places))
 
 
 class Shortlister:
