@@ -15,10 +15,11 @@ from benchmarks import contenders, suites
 from benchmarks.contenders import Answer
 
 SEED = 1
+PARTS = ["dev", "indirect", "test", "confirm"]
 
 
 @click.command()
-@click.option("--part", type=click.Choice(["dev", "test", "confirm"]), default="test", show_default=True)
+@click.option("--part", type=click.Choice(PARTS), default="test", show_default=True)
 @click.option("--size", "sizes", multiple=True, type=int, default=[150, 1500], show_default=True)
 @click.option(
     "--include", type=click.Path(exists=True, path_type=Path), help="An array of tools to add first."

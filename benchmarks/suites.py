@@ -42,7 +42,7 @@ def _exact(text: str, tools: list[dict[str, Any]], expected: list[Any], system: 
 
 
 def held_out(part: str) -> list[Question]:
-    """`dev`, `test` or `confirm`. A label with a missing or out-of-range value expects no call."""
+    """A folder of `training/heldout`. A label with a missing or out-of-range value expects no call."""
     questions = []
     for tool_set in corpus.read_folder(corpus.ROOT / "heldout" / part):
         schemas = {tool["name"]: tool["parameters"] for tool in tool_set.tools}
