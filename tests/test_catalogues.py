@@ -4,12 +4,14 @@ import json
 import math
 import os
 
+import numpy as np
 import pytest
 
 from benchmarks import suites
 from benchmarks.launch import EXECUTABLE, Server, free_port
+from needle.engine.backend import finish
 from needle.model.catalogue import EMBEDDER
-from needle.retrieval.ranking import Place
+from needle.retrieval.ranking import Place, crowding
 from needle.retrieval.shortlist import Candidate
 from tests.support import LAGOS, LAGOS_CALLS, SHARED, call, example, needs_kernel, needs_shared, run, tool
 
@@ -69,11 +71,31 @@ def test_each_part_of_a_request_gets_its_own_tool_with_the_right_verb(server, te
     ("text", "names"),
     [
         ("take a picture of the gecko and jot down buy hay", ["photograph_gecko", "save_note"]),
-        ("dim the kitchen, put the camel on the scales", ["set_lights", "weigh_camel"]),
+        ("snap the otter and jot down buy hay", ["photograph_otter", "save_note"]),
     ],
 )
 def test_a_surer_answer_outweighs_a_doubtful_one_with_likelier_tools(server, text, names):
     assert [each["name"] for each in server.complete(text, tools=SMALL)["function_calls"]] == names
+
+
+@pytest.mark.parametrize(("text", "level"), [("sound to 20", 20), ("turn the sound down to 10", 10)])
+def test_a_crowd_of_look_alikes_does_not_bury_a_lone_tool(server, text, level):
+    crowd = [
+        tool(f"{verb}_{quantity}", f"{verb.title()} the {quantity} of a sound wave.")
+        for verb in ("get", "set", "plot")
+        for quantity in ("frequency", "amplitude", "phase", "wavelength")
+    ]
+    lone = tool("set_tv_volume", "Set the speaker volume of the TV.", level={"type": "integer"})
+    reply = server.complete(text, tools=[*SMALL, *crowd, lone])
+    assert reply["function_calls"] == [call("set_tv_volume", level=level)]
+
+
+def test_crowding_is_a_mean_over_the_other_tools_and_is_bounded():
+    def of(vectors):
+        return list(finish(crowding(np.array(vectors, np.float32)), None, lambda: None))
+
+    assert of([[1, 0], [0.6, 0.8]]) == pytest.approx([0.6, 0.6])
+    assert of([[1, 0]] * 200 + [[0, 1]]) == pytest.approx([0.7] * 200 + [0.4])
 
 
 def test_one_call_must_suit_the_whole_request_and_several_are_as_likely_as_the_least():

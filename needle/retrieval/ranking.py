@@ -9,12 +9,15 @@ import numpy as np
 
 from needle.engine.clauses import clauses
 from needle.retrieval.lexical import Scores, WordIndex
-from needle.retrieval.vectors import VectorIndex
+from needle.retrieval.vectors import VectorIndex, Vectors
 from needle.tools.toolset import Tool, ToolSet
 
 # The embedding model is tuned so that, with these weights, a tool's score is its log-odds.
 MEANING_WEIGHT, WORD_WEIGHT = 20, 0.2
 WORDS_ALONE_WEIGHT = 0.8
+NEIGHBOURS, CROWDING_WEIGHT = 10, 0.5
+CROWDING_RANGE = 0.4, 0.7  # less is no crowd; more would bury a family of tools that differ in one word
+TOOLS_A_STEP = 128
 CLAUSE_SHARE = 0.45  # a clause counts as a request of its own if it scores this well beside the whole
 REST_WEIGHT = 0.4  # of the whole request in a clause's scores: "and the fan" has its verb elsewhere
 CLAUSE_CHARACTERS = 2000
@@ -35,6 +38,7 @@ class Ranker:
         """Embeds the tools, which must be done before ranking. It yields between them."""
         if self._index:
             self._vectors = yield from self._index.of_tools(list(map(meaning, self._tools)), file)
+            self._crowding = yield from crowding(self._vectors)
 
     def rank(self, request: str, most: int) -> dict[str, Place]:
         """The likeliest tools, best first, each with its place for the clause that it suits best."""
@@ -61,8 +65,21 @@ class Ranker:
             if similarities is None:
                 yield WORDS_ALONE_WEIGHT * scores
             else:
-                similarity = similarities[number]
+                similarity = similarities[number] - CROWDING_WEIGHT * self._crowding
                 yield MEANING_WEIGHT * (similarity - similarity.mean()) + WORD_WEIGHT * scores
+
+
+def crowding(vectors: Vectors) -> Generator[None, Any, Scores]:
+    """Each tool's mean similarity to its nearest others. It yields between steps.
+
+    A tool in a crowd lies near to many requests that are not for it, and a crowd would fill the shortlist.
+    """
+    means = []
+    for start in range(0, len(vectors), TOOLS_A_STEP):
+        yield
+        nearest = np.sort(vectors[start : start + TOOLS_A_STEP] @ vectors.T)[:, -NEIGHBOURS - 1 :]
+        means.append((nearest.sum(1) - 1) / max(1, nearest.shape[1] - 1))  # the 1 is the tool itself
+    return np.concatenate(means).clip(*CROWDING_RANGE)
 
 
 def word_index(tools: list[Tool]) -> WordIndex:
