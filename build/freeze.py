@@ -41,8 +41,8 @@ def freeze(libraries: list[Path], target: Path) -> None:
     for library in libraries:
         shutil.copy(library, inside / "llama_cpp/lib")
     if kernel.HAS_KERNEL:
-        (inside / "needle/kernel").mkdir()
-        chain.run(*kernel.command(chain.environment["CC"], inside / "needle/kernel/libkernel.so"))
+        (inside / "needle/backends/kernel").mkdir(parents=True)
+        chain.run(*kernel.command(chain.environment["CC"], inside / "needle/backends/kernel/libkernel.so"))
 
 
 def sign(*paths: Path) -> None:

@@ -12,7 +12,7 @@ def main() -> None:
             from needle import children
 
             children.die_with_parent()
-            from needle.engine import worker
+            from needle.worker import process as worker
 
             worker.main(int(descriptor))
         case ["--internal-build", recipe, cache_dir, again]:

@@ -68,7 +68,7 @@ def _run(flags: dict[str, Any], log: Log) -> int:
         )
     match mode:
         case "check":
-            from needle.engine.grammar import check_grammars  # a server leaves llguidance to its worker
+            from needle.notation.grammar import check_grammars  # a server leaves llguidance to its worker
 
             assert toolset
             check_grammars(toolset, source)

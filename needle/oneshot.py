@@ -10,8 +10,8 @@ from needle.cases import Case, same
 from needle.config import Settings
 from needle.errors import Refusal
 from needle.server import replies
+from needle.server.http.requests import Completion
 from needle.server.log import Log
-from needle.server.requests import Completion
 from needle.server.service import Service, running
 
 

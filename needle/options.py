@@ -13,7 +13,7 @@ from needle import config, strictjson
 from needle.config import Settings
 from needle.errors import ModelError, UsageError
 from needle.model.catalogue import RECIPES
-from needle.server.guards import is_loopback
+from needle.server.http.guards import is_loopback
 
 STOCK_CACTS = ("needle2.cact", "needle3.cact")
 FILE = click.Path(path_type=Path, readable=False)

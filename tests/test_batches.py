@@ -6,7 +6,7 @@ import os
 import pytest
 
 from benchmarks.launch import Server
-from needle.engine.store import Store
+from needle.backends.store import Store
 from tests.support import ASSISTANT, LAGOS, LAGOS_CALLS, SLOW, assert_refused, call, example, keep_busy
 
 CITIES = [

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks import suites
 from benchmarks.launch import EXECUTABLE, Server, free_port
-from needle.engine.backend import finish
+from needle.backends.interface import finish
 from needle.model.catalogue import EMBEDDER
 from needle.retrieval.ranking import Place, crowding
 from needle.retrieval.shortlist import Candidate

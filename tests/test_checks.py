@@ -1,8 +1,8 @@
 import pytest
 
-from needle.engine import negation
-from needle.engine.checks import check
-from needle.engine.grounding import Evidence
+from needle.checks import negation
+from needle.checks.calls import check
+from needle.checks.grounding import Evidence
 from needle.tools.toolset import compile_tools
 from tests.support import call, example, tool
 

@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 
 from benchmarks import suites
-from needle.engine import decode, llama, loading
-from needle.engine.backend import Step, cut
-from needle.engine.decode import Decoder
-from needle.engine.engine import Engine
-from needle.engine.prefill import PromptCache
+from needle.answering.answerer import Engine
+from needle.backends.interface import Step, cut
+from needle.backends.llamacpp import llama
+from needle.backends.llamacpp.backend import PromptCache
+from needle.decoding import decoder as decode
+from needle.decoding.decoder import Decoder
 from needle.errors import ModelError
 from needle.protocol import Job, Setup, Turn
+from needle.worker import loading
 from tests.support import ASSISTANT, LAGOS, LAGOS_CALLS, needs_kernel
 
 TEXT = "The harbour at Porto Alegre opened in 1921. Ships took rice and timber north, and"

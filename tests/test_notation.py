@@ -2,11 +2,11 @@ import datetime
 
 import pytest
 
-from needle.engine.compact import CompactNotation
-from needle.engine.decode import likeliest_by_byte
-from needle.engine.notation import Allowed, Context
-from needle.engine.template import CallFormat, TemplateNotation
+from needle.decoding.decoder import likeliest_by_byte
 from needle.errors import ModelError
+from needle.notation.compact import CompactNotation
+from needle.notation.interface import Allowed, Context
+from needle.notation.template import CallFormat, TemplateNotation
 from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
 from needle.tuning.packing import Pack

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from needle import strictjson
 from needle.cases import same
-from needle.engine.compact import CompactNotation, describe
-from needle.engine.grammar import check_grammars
-from needle.engine.notation import Allowed
 from needle.errors import InputError
+from needle.notation.compact import CompactNotation, describe
+from needle.notation.grammar import check_grammars
+from needle.notation.interface import Allowed
 from needle.protocol import Turn
 from needle.tools.schema import KEYWORDS
 from needle.tools.toolset import compile_tools

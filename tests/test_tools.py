@@ -6,9 +6,9 @@ import pydantic
 import pytest
 
 from needle import limits
-from needle.engine.compact import describe
-from needle.engine.grammar import check_grammars
 from needle.errors import InputError
+from needle.notation.compact import describe
+from needle.notation.grammar import check_grammars
 from needle.tools import patterns
 from needle.tools.toolset import compile_tools, read_document
 from tests.support import EXAMPLES, SHARED, needs_shared, tool

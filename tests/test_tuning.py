@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from needle import config
-from needle.engine import llama
+from needle.backends.llamacpp import llama
 from needle.model import base
 from needle.model.cache import ensure
 from needle.model.catalogue import ADAPTER, EMBEDDER, EMBEDDER_ADAPTER

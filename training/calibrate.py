@@ -8,11 +8,12 @@ import numpy as np
 
 from benchmarks import suites
 from needle import config
-from needle.engine import confidence, loading
-from needle.engine.engine import Engine
+from needle.answering import confidence
+from needle.answering.answerer import Engine
 from needle.model.cache import ensure
 from needle.model.catalogue import RECIPES
 from needle.protocol import Job, Setup, Turn
+from needle.worker import loading
 
 # The fit is pulled towards "the probability as it is", which matters where wrong replies are few.
 PRIOR, PULL = np.array([0.0, 1.0, 0.0]), 0.5

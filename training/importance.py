@@ -11,10 +11,10 @@ import safetensors.torch
 import torch
 
 from needle import config
-from needle.engine.compact import CompactNotation
-from needle.engine.llama import Model
+from needle.backends.llamacpp.llama import Model
 from needle.model.cache import ensure
 from needle.model.catalogue import ADAPTER, IMPORTANCE, RECIPES
+from needle.notation.compact import CompactNotation
 from needle.tuning.network import Adapted, Network
 from training import train
 

@@ -12,11 +12,11 @@ import sys
 from pathlib import Path
 
 from needle import config
-from needle.engine.compact import CompactNotation
-from needle.engine.llama import Model
-from needle.engine.notation import Context
+from needle.backends.llamacpp.llama import Model
 from needle.model.cache import ensure
 from needle.model.catalogue import ADAPTER, RECIPES
+from needle.notation.compact import CompactNotation
+from needle.notation.interface import Context
 from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
 from needle.tuning.network import Network

@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 from tqdm import tqdm
 
-from needle.engine import llama
+from needle.backends.llamacpp import llama
 from needle.model import base
 from needle.model.balance import balance
 from needle.model.base import Array

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from needle.engine.clauses import clauses
+from needle.retrieval.clauses import clauses
 from needle.retrieval.lexical import Scores, WordIndex
 from needle.retrieval.vectors import VectorIndex, Vectors
 from needle.tools.toolset import Tool, ToolSet

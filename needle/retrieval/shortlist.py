@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from needle import limits
-from needle.engine.backend import Work
-from needle.engine.clauses import clauses
-from needle.engine.llama import Embedder
+from needle.backends.interface import Work
+from needle.backends.llamacpp.llama import Embedder
 from needle.errors import ModelError
 from needle.protocol import Setup, Turn
 from needle.retrieval import index_file
+from needle.retrieval.clauses import clauses
 from needle.tools.toolset import ToolSet
 
 if TYPE_CHECKING:  # these bring numpy, which a server with few tools does without

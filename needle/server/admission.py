@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from needle import limits
 from needle.errors import Refusal
 from needle.protocol import Job, Outcome
-from needle.server.supervisor import Supervisor
-from needle.server.worker_process import WorkerLost
+from needle.server.supervision.supervisor import Supervisor
+from needle.server.supervision.worker_process import WorkerLost
 
 CHARACTERS_PER_TOKEN = 5  # an estimate on the high side, so that a doubt favours admission
 

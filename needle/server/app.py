@@ -14,8 +14,9 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from needle.errors import Refusal
-from needle.server import exchange, metrics, openapi, replies, requests
-from needle.server.gate import Gate, refusal_response
+from needle.server import metrics, openapi, replies
+from needle.server.http import exchange, requests
+from needle.server.http.gate import Gate, refusal_response
 from needle.server.log import Log
 from needle.server.openai.routes import OpenAiRoutes
 from needle.server.service import Service

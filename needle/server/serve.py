@@ -21,7 +21,7 @@ from needle.config import Settings
 from needle.errors import AddressError, UsageError
 from needle.server import service as services
 from needle.server.app import create_app
-from needle.server.connection import Connection
+from needle.server.http.connection import Connection
 from needle.server.log import Log
 
 DRAIN_SECONDS = 2.0

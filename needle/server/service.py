@@ -12,11 +12,11 @@ from needle.config import Settings
 from needle.errors import Refusal
 from needle.protocol import Job, Outcome, Turn
 from needle.server.admission import Queue
+from needle.server.http.requests import Completion
 from needle.server.log import Log
 from needle.server.replies import Reply
-from needle.server.requests import Completion
 from needle.server.sessions import Conversation, Sessions
-from needle.server.supervisor import Supervisor
+from needle.server.supervision.supervisor import Supervisor
 
 
 class Service:

@@ -8,15 +8,15 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from needle.backends.llamacpp.llama import Model
 from needle.cases import Case
 from needle.config import Settings
-from needle.engine.compact import CompactNotation
-from needle.engine.llama import Model
-from needle.engine.notation import Context
 from needle.errors import InputError, ModelError
 from needle.model.cache import ensure
 from needle.model.catalogue import ADAPTER, RECIPES
 from needle.model.convert import convert
+from needle.notation.compact import CompactNotation
+from needle.notation.interface import Context
 from needle.protocol import Turn
 from needle.tuning.packing import Pack
 from needle.tuning.trainer import Trainer, schedule

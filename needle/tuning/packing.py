@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from needle.engine.compact import CompactNotation
-from needle.engine.notation import Context
+from needle.notation.compact import CompactNotation
+from needle.notation.interface import Context
 from needle.protocol import Turn
 
 

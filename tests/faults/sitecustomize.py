@@ -59,7 +59,8 @@ def before(owner, name, stage):
 
 
 if "--internal-worker" in sys.orig_argv:
-    from needle.engine import decode, llama
+    from needle.backends.llamacpp import llama
+    from needle.decoding import decoder as decode
 
     before(llama, "find_device", "device")
     before(llama.Model, "__init__", "load")

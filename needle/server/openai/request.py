@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from needle.protocol import Job, Turn
-from needle.server import requests
+from needle.server.http import requests
 from needle.server.openai.messages import bad, read_messages
 from needle.tools.place import show
 

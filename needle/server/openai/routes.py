@@ -11,7 +11,8 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from needle.errors import Refusal
 from needle.protocol import Job
-from needle.server import exchange, replies
+from needle.server import replies
+from needle.server.http import exchange
 from needle.server.log import Log
 from needle.server.openai import response
 from needle.server.openai.request import Chat, read_chat

@@ -1,0 +1,1 @@
+"""One job, top to bottom: tools, prompt, decode, check, verdict."""

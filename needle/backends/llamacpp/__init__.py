@@ -1,0 +1,1 @@
+"""llama.cpp as a backend, for any model and device."""

@@ -1,0 +1,1 @@
+"""Whether calls fit their schemas and have a source in what was said."""

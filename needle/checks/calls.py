@@ -1,0 +1,140 @@
+"""Decides whether a turn's calls are returned or withheld, and says why."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from needle.checks.grounding import Evidence, Support
+from needle.notation.syntax import ArgumentPath
+from needle.protocol import Call
+from needle.tools.place import show
+from needle.tools.shapes import Shape
+from needle.tools.toolset import Tool, ToolSet
+from needle.tools.validators import violations
+
+REASONS = ("missing", "invalid", "ungrounded")  # the first that applies is the reply's reason
+
+
+@dataclass(frozen=True)
+class Fault:
+    reason: str
+    path: ArgumentPath  # the call's index, then keys and indexes
+    tool: str
+    question: str
+
+    @property
+    def name(self) -> str:
+        return ".".join(map(str, [self.tool, *self.path[1:]]))
+
+
+@dataclass
+class Findings:
+    calls: list[Call] = field(default_factory=list)  # without the values marked as missing
+    faults: list[Fault] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    indirect: int = 0  # arguments that stand on the model's certainty alone
+
+    def calls_to_complete(self) -> list[Call]:
+        """The calls without their faulty values, for the next turn to fill in."""
+        faulty = {fault.path for fault in self.faults}
+        return [
+            {**call, "arguments": _prune(call["arguments"], (i,), faulty)}
+            for i, call in enumerate(self.calls)
+        ]
+
+
+def check(
+    calls: list[Call], tools: ToolSet, evidence: Evidence, certainty: Callable[[ArgumentPath], float]
+) -> Findings:
+    findings = Findings()
+    for index, call in enumerate(calls):
+        tool = tools.tools[call["name"]]
+        faults: dict[ArgumentPath, Fault] = {}
+        for path, value, shape in _leaves(call["arguments"], tool.shape, (index,)):
+            support = None if value is ... else evidence.support(value, shape)
+            if support is None:
+                faults[path] = Fault("missing", path, tool.name, _ask(path, tool, shape))
+            elif support is not Support.STATED and certainty(path) < support.value:
+                question = f"{_ask(path, tool, shape)} The request does not say {show(value)}."
+                faults[path] = Fault("ungrounded", path, tool.name, question)
+            else:
+                findings.indirect += support is not Support.STATED
+                findings.notes.append(
+                    f"{_label(path)} {'from' if support is Support.STATED else 'inferred as'} {show(value)}"
+                )
+        arguments = _whole_numbers(_prune(call["arguments"], (index,), set()), tool.shape)
+        for fault in _schema_faults(arguments, tool, index):
+            if fault.path not in faults or faults[fault.path].reason == "ungrounded":
+                faults[fault.path] = fault
+        findings.calls.append({"name": tool.name, "arguments": arguments})
+        findings.faults += faults.values()
+    findings.faults.sort(key=lambda fault: REASONS.index(fault.reason))
+    return findings
+
+
+def _leaves(value: Any, shape: Shape, path: ArgumentPath) -> Iterator[tuple[ArgumentPath, Any, Shape]]:
+    if not isinstance(value, dict | list):
+        yield path, value, shape
+    elif value not in shape.choices:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            inner = shape.child(key)
+            if item is ... and key not in shape.required and not inner.choices:
+                continue  # only for an enum does an optional `...` mean "asked for, but not on offer"
+            if isinstance(key, int):  # a list's description speaks of its items
+                inner = replace(inner, notes=shape.notes | inner.notes)
+            yield from _leaves(item, inner, (*path, key))
+
+
+def _prune(value: Any, path: ArgumentPath, faulty: set[ArgumentPath]) -> Any:
+    def stays(key: str | int, item: Any) -> bool:
+        return item is not ... and (*path, key) not in faulty
+
+    if isinstance(value, dict):
+        return {key: _prune(item, (*path, key), faulty) for key, item in value.items() if stays(key, item)}
+    if isinstance(value, list):
+        return [_prune(item, (*path, key), faulty) for key, item in enumerate(value) if stays(key, item)]
+    return value
+
+
+def _whole_numbers(value: Any, shape: Shape) -> Any:
+    """JSON Schema counts 3.0 as an integer, but typed clients do not."""
+    if isinstance(value, dict):
+        return {key: _whole_numbers(item, shape.child(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_whole_numbers(item, shape.child(0)) for item in value]
+    return (
+        int(value)
+        if isinstance(value, float)
+        and value.is_integer()
+        and abs(value) < 2**53
+        and "integer" in shape.scalars
+        else value
+    )
+
+
+def _schema_faults(arguments: dict[str, Any], tool: Tool, index: int) -> Iterator[Fault]:
+    for violation in violations(tool.validator, arguments):
+        path: ArgumentPath = (index, *violation.path)
+        question = _ask(path, tool, _shape_at(tool, path))
+        if violation.is_missing:
+            yield Fault("missing", path, tool.name, question)
+        else:
+            yield Fault("invalid", path, tool.name, f"{question} {violation.problem}.")
+
+
+def _shape_at(tool: Tool, path: ArgumentPath) -> Shape:
+    shape = tool.shape
+    for key in path[1:]:
+        shape = shape.child(key)
+    return shape
+
+
+def _label(path: ArgumentPath) -> str:
+    return ".".join(map(str, path[1:])) or "arguments"
+
+
+def _ask(path: ArgumentPath, tool: Tool, shape: Shape) -> str:
+    options = ", ".join(c if isinstance(c, str) else json.dumps(c) for c in shape.choices)
+    offer = f" ({options})" if 1 < len(shape.choices) <= 12 else ""
+    return f"What should the {_label(path)} be for {tool.name}{offer}?"

@@ -1,1 +1,0 @@
-"""What runs in the worker process: prompt, decode under a grammar, check."""

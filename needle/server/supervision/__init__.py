@@ -1,0 +1,1 @@
+"""Keeps a worker running on a sound model file."""

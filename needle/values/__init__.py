@@ -1,0 +1,1 @@
+"""Values that code reads, so that the model need not compute them."""
