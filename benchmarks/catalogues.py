@@ -45,7 +45,7 @@ def main(part: str, sizes: list[int], include: Path | None, misses: bool) -> Non
 
 def _start(tools: list[Any], stack: contextlib.ExitStack) -> contenders.Needle:
     started = time.perf_counter()
-    server = stack.enter_context(contenders.needle(tools))
+    server = stack.enter_context(contenders.needle(tools, "--cache-limit", 6144))
     ready = time.perf_counter() - started
     server.server.wait_for("evaluated and on disk", 3600)
     click.echo(

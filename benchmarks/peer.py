@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from benchmarks.downloads import CACHE, llama_source
+from build.downloads import CACHE, llama_source
 
 OPTIONS = [
     "-DCMAKE_BUILD_TYPE=Release",

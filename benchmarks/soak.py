@@ -26,7 +26,7 @@ GROWTH_ALLOWED = 1.05
 MIX = {
     "note": 17, "session": 3, "own tools": 3, "no call": 8, "truncated": 2, "short deadline": 6,
     "disconnect": 6, "health": 20, "reset": 8, "bad JSON": 10, "bad field": 8, "too large": 3,
-    "no route": 6,
+    "no route": 6, "results": 3, "stray results": 3, "bare number": 4, "long": 1,
 }  # fmt: skip
 OWN_TOOLS = [
     {
@@ -43,7 +43,9 @@ STATUSES = {
     "bad field": {400},
     "too large": {413},
     "no route": {404},
+    "stray results": {400, 429},
 }
+SPOKEN = ("function_calls", "suppressed_calls", "message", "reasoning", "error")
 ENGINE_STATUSES = {200, 429, 503, 504}
 
 
@@ -69,6 +71,12 @@ def _request(kind: str, mark: int) -> tuple[str, Any]:
         "session": note | {"session": f"session {mark}"},
         "own tools": {"input": f"open locker {mark}", "tools": OWN_TOOLS},
         "no call": {"input": "thanks, bye"},
+        "stray results": {"results": {"saved": mark}},
+        "bare number": {"input": str(mark)},
+        "long": {
+            "input": f"Parcel {mark} is on its way. " * (40 + mark % 200) + "Is it raining in Oslo?",
+            "max_tokens": 32,
+        },
         "truncated": note | {"max_tokens": 2},
         "short deadline": note | {"timeout": 0.2},
         "bad JSON": f'{{"input": "{mark}",}}'.encode(),
@@ -93,13 +101,19 @@ def _exchange(port: int, kind: str, mark: int, marks: range) -> tuple[str, str |
     deadline, started = 0.2 if kind == "short deadline" else DEADLINE, time.monotonic()
     try:
         response = send(port, path, body, timeout=DEADLINE + 5)
+        if kind == "results" and response.body["function_calls"]:
+            body, started = (
+                {"results": {"saved": True}, "request_id": response.body["request_id"]},
+                time.monotonic(),
+            )
+            response = send(port, path, body, timeout=DEADLINE + 5)
     except (OSError, ValueError, http.client.HTTPException):
         return "no reply", "unanswered"
     reply = response.body
     outcome = (
         f"{response.status} {reply.get('error_code') or ('calls' if reply.get('function_calls') else 'ok')}"
     )
-    said = json.dumps([reply.get(key) for key in ("function_calls", "suppressed_calls", "message", "error")])
+    said = json.dumps([reply.get(key) for key in SPOKEN])
     own_id = response.headers["X-Request-Id"]
     fault = None
     if time.monotonic() - started > deadline + 1:
@@ -108,6 +122,8 @@ def _exchange(port: int, kind: str, mark: int, marks: range) -> tuple[str, str |
         int(n) in marks and int(n) != mark for n in re.findall(r"\d+", said)
     ):
         fault = "mixed up"
+    elif kind == "bare number" and reply["type"] == "respond":
+        fault = "swallowed"
     elif response.status not in STATUSES.get(kind, ENGINE_STATUSES):
         fault = "unexpected status"
     if response.status == 503:
@@ -173,7 +189,9 @@ def main(requests: int, clients: int, kills: int) -> None:
         )
         click.echo(f"{name}: {early:.1f} MiB resident at {since:.0%} of the run, {late:.1f} MiB at the end")
         tally.faults["memory grew"] += late > early * GROWTH_ALLOWED
-    for fault in dict.fromkeys(("unanswered", "late", "mixed up", "unexpected status", *tally.faults)):
+    for fault in dict.fromkeys(
+        ("unanswered", "late", "mixed up", "swallowed", "unexpected status", *tally.faults)
+    ):
         click.echo(f"{fault}: {tally.faults[fault]}")
     sys.exit(bool(tally.faults.total()))
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import jsonschema_rs
 
-from benchmarks.downloads import download
+from build.downloads import download
 from needle.cases import same
 from needle.protocol import Call
 from training import corpus

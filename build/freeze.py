@@ -5,8 +5,8 @@ import platform
 import shutil
 from pathlib import Path
 
-from benchmarks.downloads import llama_source
 from build import glibc, kernel, toolchain
+from build.downloads import llama_source
 from build.toolchain import ARCH, IS_MAC, OLDEST_MACOS, ROOT, WORK, require, run
 
 ENVIRONMENT = WORK / "python"

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from benchmarks.downloads import llama_source
 from build import toolchain
+from build.downloads import llama_source
 from build.toolchain import ARCH, IS_MAC, WORK
 
 CPU_VARIANTS = {

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.downloads import llama_source
+from build.downloads import llama_source
 from build.freeze import site_packages
 from build.toolchain import ROOT, WORK
 from needle.model.catalogue import BASE, EMBEDDER

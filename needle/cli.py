@@ -12,13 +12,13 @@ from typing import Any
 import click
 import click.shell_completion
 
-from needle import limits, oneshot, options, strictjson
+from needle import costs, limits, oneshot, options, strictjson
 from needle.cases import Case, read_cases
 from needle.config import Settings
 from needle.errors import NeedleError, UsageError
 from needle.server.log import Log
 from needle.server.serve import serve
-from needle.tools.toolset import compile_tools, read_document
+from needle.tools.toolset import ToolSet, compile_tools, read_document
 
 MODES = ("serve", "prompt", "check", "eval", "finetune")
 INTERRUPTED = 130
@@ -49,32 +49,23 @@ def main(**flags: Any) -> None:
 
 
 def _run(flags: dict[str, Any], log: Log) -> int:
-    warn = log.warn
     mode = _mode(flags)
     if flags["log_file"]:
         log.open_file(flags["log_file"])
-    settings = options.read_settings(flags, warn)
-    document = toolset = None
+    settings = options.read_settings(flags, log.warn)
+    document, toolset = "[]", None
     source = " and ".join([str(flags["tools"])] * bool(flags["tools"]) + ["--mcp"] * bool(flags["mcp"]))
     if source:
         parsed = _read_tools(flags, settings)
         document, toolset = json.dumps(parsed), compile_tools(parsed, source)
-        for warning in toolset.warnings[:WARNINGS_SHOWN]:
-            warn(warning)
-        if toolset.warnings[WARNINGS_SHOWN:]:
-            warn(f"and {len(toolset.warnings) - WARNINGS_SHOWN:,} more")
+        _warn_of(toolset.warnings, log)
         settings = dataclasses.replace(
             settings, has_large_catalogue=len(toolset.tools) > limits.TOOLS_IN_PROMPT
         )
     match mode:
         case "check":
-            from needle.notation.grammar import check_grammars  # a server leaves llguidance to its worker
-
             assert toolset
-            check_grammars(toolset, source)
-            parameters = sum(len(tool.shape.fields or ()) for tool in toolset.tools.values())
-            counts = f"{_count(len(toolset.tools), 'tool')} with {_count(parameters, 'parameter')}"
-            click.echo(f"{source}: OK, {counts}")
+            _check(toolset, source, settings, log)
         case "serve":
             # Not asyncio.run, whose clean-up would wait for stuck connections and threads.
             asyncio.new_event_loop().run_until_complete(serve(settings, document, log))
@@ -97,6 +88,25 @@ def _read_tools(flags: dict[str, Any], settings: Settings) -> Any:
     return tools + [tool for command in flags["mcp"] for tool in mcp.read_tools(command, settings.timeout)]
 
 
+def _warn_of(warnings: list[str], log: Log) -> None:
+    for warning in warnings[:WARNINGS_SHOWN]:
+        log.warn(warning)
+    if warnings[WARNINGS_SHOWN:]:
+        log.warn(f"and {len(warnings) - WARNINGS_SHOWN:,} more")
+
+
+def _check(toolset: ToolSet, source: str, settings: Settings, log: Log) -> None:
+    from needle.notation.grammar import check_grammars  # a server leaves llguidance to its worker
+
+    check_grammars(toolset, source)
+    _, cost, warnings = costs.assess(toolset, settings.context, settings.cache_limit)
+    _warn_of([f"{source}: {warning}" for warning in warnings], log)
+    log.announce(f"needle: {source}: {cost}")
+    log.drain(1)
+    parameters = sum(len(tool.shape.fields or ()) for tool in toolset.tools.values())
+    click.echo(f"{source}: OK, {_count(len(toolset.tools), 'tool')} with {_count(parameters, 'parameter')}")
+
+
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
@@ -107,7 +117,7 @@ def _mode(flags: dict[str, Any]) -> str:
         modes = ["check"]
     if len(modes) != 1:
         raise UsageError("give one of --serve, --prompt, --check, --eval and --finetune; see --help")
-    if not (flags["tools"] or flags["mcp"]) and modes[0] not in ("eval", "finetune"):
+    if not (flags["tools"] or flags["mcp"]) and modes[0] in ("prompt", "check"):
         raise UsageError(f"--{modes[0]} needs --tools FILE or --mcp COMMAND")
     if modes == ["prompt"] and not flags["prompt"].strip():
         raise UsageError("--prompt is empty")

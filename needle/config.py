@@ -48,6 +48,7 @@ def cgroup_quotas(root: Path, membership: Path) -> list[int]:
 class Settings:
     model: str = "tuned"  # the name of a recipe, or the path of a GGUF
     cache_dir: Path = field(default_factory=default_cache_dir)
+    cache_limit: int = 2**30  # bytes of evaluated tools
     device: str = "auto"
     threads: int = field(default_factory=usable_cores)
     context: int = 8192

@@ -5,30 +5,31 @@ import time
 from typing import Any
 
 import click
+import msgspec
 
 from needle.cases import Case, same
 from needle.config import Settings
 from needle.errors import Refusal
 from needle.server import replies
-from needle.server.http.requests import Completion
 from needle.server.log import Log
+from needle.server.requests import Completion
 from needle.server.service import Service, running
 
 
-async def prompt(settings: Settings, tools: str | None, log: Log, text: str) -> int:
+async def prompt(settings: Settings, tools: str, log: Log, text: str) -> int:
     async with running(settings, tools, log) as service:
         reply = await _complete(service, Completion(text))
-    click.echo(replies.encode(reply))
-    return 0 if reply["success"] else 1
+    click.echo(msgspec.json.encode(reply))
+    return 0 if reply.success else 1
 
 
-async def evaluate(settings: Settings, tools: str | None, log: Log, cases: list[Case]) -> int:
+async def evaluate(settings: Settings, tools: str, log: Log, cases: list[Case]) -> int:
     scores: dict[str, list[bool]] = {"all": [], "needing a call": [], "needing no call": []}
     async with running(settings, tools, log) as service:
         for case in cases:
             service.reset(None)
             reply = await _complete(service, Completion(case.query, case.tools, case.system))
-            right = reply["success"] and same(reply["function_calls"], case.answers)
+            right = reply.success and same(reply.function_calls, case.answers)
             for group in ("all", "needing a call" if case.answers else "needing no call"):
                 scores[group].append(right)
             if not right:
@@ -42,7 +43,7 @@ async def evaluate(settings: Settings, tools: str | None, log: Log, cases: list[
 async def _complete(service: Service, request: Completion) -> replies.Reply:
     try:
         await service.supervisor.idle_worker()
-        return replies.reply(replies.new_id(), await service.complete(request, time.monotonic()))
+        return await service.complete(request, replies.new_id(), time.monotonic())
     except Refusal as refusal:
         if service.supervising.done():
             service.supervising.result()
@@ -54,9 +55,9 @@ def _miss(case: Case, reply: replies.Reply) -> str:
         return json.dumps(value, ensure_ascii=False)
 
     lines = [f"miss on line {case.line}: {show(case.query)}", f"  expected {show(case.answers)}"]
-    lines.append(f"  got      {show(reply['function_calls'])}")
-    if reply["reason"]:
-        lines.append(f"  withheld {show(reply['suppressed_calls'])} as {reply['reason']}")
-    if reply["error"]:
-        lines.append(f"  refused: {reply['error']}")
+    lines.append(f"  got      {show(reply.function_calls)}")
+    if reply.reason:
+        lines.append(f"  withheld {show(reply.suppressed_calls)} as {reply.reason}")
+    if reply.error:
+        lines.append(f"  refused: {reply.error}")
     return "\n".join(lines)

@@ -73,6 +73,12 @@ FLAGS: list[click.Parameter] = [
         default=Settings.stall_timeout,
     ),
     _flag("--cache-dir", "Where built models and evaluated tools are kept.", type=FILE),
+    _flag(
+        "--cache-limit",
+        "MiB of evaluated tools to keep in the cache, at most.",
+        type=click.IntRange(0),
+        default=Settings.cache_limit // 2**20,
+    ),
     _flag("--host", "The address to listen on; beyond loopback it needs --api-key.", default=Settings.host),
     _flag("--port", "0 picks a free one.", type=click.IntRange(0, 65535), default=Settings.port),
     _flag("--api-key", "Require this bearer key.", "NEEDLE_SERVER_KEY"),
@@ -122,6 +128,7 @@ def read_settings(flags: dict[str, Any], warn: Callable[[str], None]) -> Setting
     return Settings(
         model=_model(flags["model"], warn, must_exist=not flags["check"]),
         cache_dir=flags["cache_dir"] or config.default_cache_dir(),
+        cache_limit=flags["cache_limit"] * 2**20,
         threads=flags["threads"] or cores,
         max_tokens=flags["max"],
         system=strictjson.read_text(flags["system"]).replace("\r\n", "\n") if flags["system"] else "",

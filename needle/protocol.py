@@ -2,23 +2,40 @@
 
     to the worker    start (setup) · job (id, job) · cancel (id) · ping
     from the worker  device (name) · ready (name, engine) · failed (exit_code, sentence) · pong
-                     outcome (id, outcome) · refusal (id, code, sentence) · notice (text, is_warning)
+                     outcome (id, outcome) · refusal (id, code, sentence) · waiting (ids)
+                     notice (text, level)
 
 Several jobs may be in flight. The worker answers pings between passes, on the thread that decodes, so
 a pong proves progress.
 """
 
 import json
+import math
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 LINE_BYTES = 134_217_728
 NEGATED_MESSAGE = "That asks for something not to be done, so nothing was. What would you like instead?"
+
+Reason = Literal["missing", "invalid", "ungrounded", "negated"]
+ReplyType = Literal["call", "respond", "refuse"]
+# Warnings and progress are for whoever launched the server; events are for the log.
+NoticeLevel = Literal["warning", "progress", "event"]
 
 
 class Call(TypedDict):
     name: str
     arguments: dict[str, Any]
+
+
+class Validation(TypedDict):
+    """Each `tool.argument` at fault, under its reason."""
+
+    ungrounded: list[str]
+    negation: bool
+    missing: NotRequired[list[str]]
+    invalid: NotRequired[list[str]]
+    negated: NotRequired[list[str]]
 
 
 @dataclass
@@ -28,7 +45,7 @@ class Turn:
     input: str = ""
     results: str | None = None  # JSON text
     calls: list[Call] = field(default_factory=list)
-    withheld: str | None = None  # the reason, if the calls were not returned
+    withheld: Reason | None = None  # if the calls were not returned
     message: str | None = None
 
 
@@ -40,11 +57,12 @@ class Setup:
     device: str
     context: int
     threads: int
-    tools: str | None = None  # a tools document in JSON
+    tools: str = "[]"  # a tools document in JSON
     system: str = ""
     forced: bool = False
     model_offset: int = 0  # where the GGUF starts in its file
     cache_dir: str | None = None  # without one, nothing is kept on disk
+    cache_limit: int = 0  # bytes of evaluated tools on disk
     tool_index: str | None = None
     kernel: bool = True
     embedder: str | None = None  # a GGUF, for large catalogues
@@ -57,21 +75,63 @@ class Job:
     max_tokens: int
     tools: str | None = None  # a tools document in JSON, in place of the server's
     system: str | None = None
-    choice: str = "auto"  # or "required", for a call in any case, or "none", for words
-    only: str | None = None  # the one tool that may be called
+    choice: Literal["auto", "required", "none"] = "auto"  # "none" asks for words
+    allowed: list[str] | None = None  # the only tools that may be called
     parallel: bool = True  # several calls may be made
     may_drop_turns: bool = True  # the oldest, if the context is too small for them
+    deadline: float = math.inf  # by `time.monotonic`, which processes share
 
 
-@dataclass
+@dataclass(frozen=True)
+class Verdict:
+    """What the model's answer to a turn comes to, once it is checked."""
+
+    turn: Turn = field(default_factory=Turn)  # as the conversation should remember it
+    type: ReplyType = "call"
+    calls: list[Call] = field(default_factory=list)
+    withheld_calls: list[Call] = field(default_factory=list)
+    validation: Validation = field(default_factory=lambda: Validation(ungrounded=[], negation=False))
+    reasoning: str = ""
+    error_code: str | None = None
+    error: str | None = None
+    confidence: float = 0.0
+    probability: float = 0.0  # of the model's tokens
+    indirect: int = 0  # arguments that stand on the model's certainty alone
+    dropped_turns: int = 0  # that did not fit the context
+
+    @property
+    def names(self) -> list[str]:
+        """Of the tools that were called or withheld."""
+        return [call["name"] for call in self.calls or self.withheld_calls]
+
+
+@dataclass(frozen=True)
+class Timings:
+    queue_ms: float = 0.0  # all the time in which nothing was done for this request
+    prefill_ms: float = 0.0
+    decode_ms: float = 0.0
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    new_tokens: int = 0
+    passes: int = 0
+    passes_ms: float = 0.0
+
+    def __add__(self, other: "Timings") -> "Timings":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Timings(*(round(ours + theirs, 1) for ours, theirs in pairs))
+
+
+@dataclass(frozen=True)
 class Outcome:
-    turn: Turn  # as the conversation should remember it
-    reply: dict[str, Any]  # the reply's fields that the engine decides
-    dropped_turns: int = 0
-    company: float = 1.0  # how many jobs ran side by side, on average, this one included
+    """What became of a job."""
+
+    verdict: Verdict
+    timings: Timings = Timings()
+    warnings: list[str] = field(default_factory=list)
+    peak_ram_mb: float = 0.0
 
 
-# The standard encoder keeps integers past 64 bits exact, which orjson does not.
+# Unlike the faster encoders, this one takes both integers past 64 bits and paths that are not UTF-8.
 _ENCODER = json.JSONEncoder(default=vars, check_circular=False)
 
 
@@ -84,5 +144,5 @@ def decode_job(fields: dict[str, Any]) -> Job:
 
 
 def decode_outcome(fields: dict[str, Any]) -> Outcome:
-    turn, reply = Turn(**fields["turn"]), dict(fields["reply"])
-    return Outcome(turn, reply, int(fields["dropped_turns"]), float(fields.get("company", 1)))
+    verdict, timings = fields.pop("verdict"), fields.pop("timings")
+    return Outcome(Verdict(Turn(**verdict.pop("turn")), **verdict), Timings(**timings), **fields)

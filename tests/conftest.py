@@ -36,7 +36,7 @@ def stock_model():
 
 @pytest.fixture(scope="session")
 def vocabulary(stock_model):
-    from needle.backends.llamacpp.llama import Model
+    from needle.backends.llamacpp.model import Model
 
     return Model(stock_model).vocabulary
 

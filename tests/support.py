@@ -17,7 +17,10 @@ EXAMPLES = ROOT / "tools_examples"
 WEATHER, ASSISTANT = EXAMPLES / "weather.json", EXAMPLES / "assistant.json"
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the outside data in ../shared")
-needs_kernel = pytest.mark.skipif(platform.machine() != "x86_64", reason="the kernel is for x86-64")
+# Asked of the system and not of needle, so that a kernel that is missing or will not load fails the tests.
+_CPU = ["sysctl", "machdep.cpu"] if platform.system() == "Darwin" else ["cat", "/proc/cpuinfo"]
+HAS_KERNEL = platform.machine() == "x86_64" and b"avx2" in subprocess.check_output(_CPU).lower()
+needs_kernel = pytest.mark.skipif(not HAS_KERNEL, reason="the kernel is for x86-64 with AVX2")
 
 LAGOS = "what is the weather in Lagos"
 LAGOS_CALLS = [{"name": "get_weather", "arguments": {"city": "Lagos"}}]

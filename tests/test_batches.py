@@ -1,13 +1,25 @@
 """Requests side by side, and evaluated tools kept between requests and launches, on both engines."""
 
 import concurrent.futures
+import json
 import os
 
 import pytest
 
 from benchmarks.launch import Server
-from needle.backends.store import Store
-from tests.support import ASSISTANT, LAGOS, LAGOS_CALLS, SLOW, assert_refused, call, example, keep_busy
+from needle.backends.store import Quota, Store
+from tests.support import (
+    ASSISTANT,
+    LAGOS,
+    LAGOS_CALLS,
+    SLOW,
+    assert_refused,
+    call,
+    example,
+    keep_busy,
+    run,
+    tool,
+)
 
 CITIES = [
     "Lagos",
@@ -65,6 +77,29 @@ def test_the_tools_are_evaluated_once_and_a_damaged_file_is_rebuilt(flags, tmp_p
     assert all(rebuilt[path] != files[path] for path in files)
 
 
+@ENGINES
+def test_evaluated_tools_stay_within_the_cache_limit(flags, tmp_path, tuned_model):
+    def megabytes():
+        return (
+            sum(path.stat().st_size for name in ("prefixes", "blocks") for path in tmp_path.glob(f"{name}/*"))
+            / 2**20
+        )
+
+    (tmp_path / "blocks").mkdir()
+    with (tmp_path / "blocks" / "left by an earlier run").open("wb") as file:
+        file.truncate(2**30 + 1)
+    options = ["--model", tuned_model, "--cache-dir", tmp_path, *flags]
+    assert run("--tools", ASSISTANT, *options, "--prompt", LAGOS).returncode == 0
+    assert 3 < megabytes() < 20
+    many = [tool(f"press_{number}", f"Press button {number} of the panel.") for number in range(30)]
+    (tmp_path / "many.json").write_text(json.dumps(many + example("weather")))
+    with Server("--tools", tmp_path / "many.json", *options, "--cache-limit", 3) as server:
+        if server.ready().send("/health").body["engine"] == "kernel":
+            server.wait_for(r"[1-9] of 31 tools are evaluated and on disk.*--cache-limit")
+        assert server.complete(LAGOS)["function_calls"] == LAGOS_CALLS
+    assert megabytes() <= 3
+
+
 def test_several_tool_sets_stay_warm(server):
     sets = [example(name) for name in ("calendar", "orders", "thermostat")]
     for tools in sets:
@@ -75,7 +110,7 @@ def test_several_tool_sets_stay_warm(server):
 
 
 def test_the_store_is_bounded_and_keyed_by_its_maker(tmp_path):
-    store = Store(tmp_path / "store", "one build", 3100)
+    store = Store(tmp_path / "store", "one build", quota := Quota([tmp_path / "store"], 3100))
     for number, key in enumerate([b"a", b"b", b"c"]):
         assert store.put(key, [memoryview(key * 1000)])
         os.utime(store._path(key), (number, number))
@@ -83,6 +118,6 @@ def test_the_store_is_bounded_and_keyed_by_its_maker(tmp_path):
     store.put(b"d", [memoryview(b"d" * 1000)])
     assert [key in store for key in (b"a", b"b", b"c", b"d")] == [True, False, True, True]
     assert not store.put(b"e", [memoryview(b"e" * 4000)])
-    assert Store(tmp_path / "store", "another build", 3100).get(b"a") is None
+    assert Store(tmp_path / "store", "another build", quota).get(b"a") is None
     (tmp_path / "file").touch()
-    assert not Store(tmp_path / "file", "", 3100).put(b"a", [memoryview(b"a")])
+    assert not Store(tmp_path / "file", "", quota).put(b"a", [memoryview(b"a")])

@@ -3,16 +3,17 @@
 import json
 import math
 import os
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from benchmarks import suites
 from benchmarks.launch import EXECUTABLE, Server, free_port
-from needle.backends.interface import finish
 from needle.model.catalogue import EMBEDDER
 from needle.retrieval.ranking import Place, crowding
 from needle.retrieval.shortlist import Candidate
+from needle.worker.scheduler import finish
 from tests.support import LAGOS, LAGOS_CALLS, SHARED, call, example, needs_kernel, needs_shared, run, tool
 
 ZOO = [
@@ -61,6 +62,11 @@ def test_a_request_for_two_things_finds_both(large):
         ("feed the lion and zebra", ["feed_lion", "feed_zebra"]),
         ("weigh the lion and the camel", ["weigh_lion", "weigh_camel"]),
         ("feed the lion, zebra and otter", ["feed_lion", "feed_zebra", "feed_otter"]),
+        pytest.param(
+            "feed the otter before you weigh the camel",
+            ["feed_otter", "weigh_camel"],
+            marks=pytest.mark.xfail(reason='the model drops what follows "before"'),
+        ),
     ],
 )
 def test_each_part_of_a_request_gets_its_own_tool_with_the_right_verb(server, text, names):
@@ -72,6 +78,11 @@ def test_each_part_of_a_request_gets_its_own_tool_with_the_right_verb(server, te
     [
         ("take a picture of the gecko and jot down buy hay", ["photograph_gecko", "save_note"]),
         ("snap the otter and jot down buy hay", ["photograph_otter", "save_note"]),
+        pytest.param(
+            "dim the kitchen, put the camel on the scales",
+            ["set_lights", "weigh_camel"],
+            marks=pytest.mark.xfail(reason="among look-alikes, the roundabout clause gets feed_camel"),
+        ),
     ],
 )
 def test_a_surer_answer_outweighs_a_doubtful_one_with_likelier_tools(server, text, names):
@@ -92,7 +103,7 @@ def test_a_crowd_of_look_alikes_does_not_bury_a_lone_tool(server, text, level):
 
 def test_crowding_is_a_mean_over_the_other_tools_and_is_bounded():
     def of(vectors):
-        return list(finish(crowding(np.array(vectors, np.float32)), None, lambda: None))
+        return list(finish(crowding(np.array(vectors, np.float32)), SimpleNamespace(step_tokens=1)))
 
     assert of([[1, 0], [0.6, 0.8]]) == pytest.approx([0.6, 0.6])
     assert of([[1, 0]] * 200 + [[0, 1]]) == pytest.approx([0.7] * 200 + [0.4])

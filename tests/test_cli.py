@@ -8,7 +8,9 @@ import pytest
 
 from benchmarks.launch import ROOT
 from needle import config, options
-from tests.support import LAGOS, LAGOS_CALLS, WEATHER, call, run, tool
+from needle.notation.descriptions import describe
+from needle.tools.toolset import compile_tools
+from tests.support import LAGOS, LAGOS_CALLS, WEATHER, call, example, run, tool
 
 
 def assert_fails(result, code, cause):
@@ -24,6 +26,29 @@ def test_check_needs_no_model(tmp_path):
     result = run("--tools", WEATHER, "--check", "--cache-dir", tmp_path)
     assert (result.returncode, result.stdout) == (0, f"{WEATHER}: OK, 1 tool with 1 parameter\n")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_check_says_what_tools_will_cost_and_what_is_doubtful(tmp_path, server):
+    codes = tool("pick", "Pick a code.", code={"enum": [f"K{number}" for number in range(2000)]})
+    typo = {"name": "mail", "parameters": {"properties": {"to": {"type": "string"}}, "required": ["too"]}}
+    (tmp_path / "tools.json").write_text(json.dumps([codes, typo]))
+    result, checked = (
+        run("--tools", tmp_path / "tools.json", "--check"),
+        server.send("/check", [codes, typo]).body,
+    )
+    for doubt in ("an enum of 2,000 values", '"too" is required but is not a property', '"pick" takes about'):
+        assert doubt in result.stderr and doubt in " ".join(checked["warnings"])
+    assert (result.returncode, f"about {checked['cost']['tokens']:,} tokens" in result.stderr) == (0, True)
+
+
+@pytest.mark.parametrize("name", ["assistant", "calendar", "orders", "receipt"])
+def test_the_estimate_of_tokens_is_near_the_count(server, vocabulary, name):
+    tools = compile_tools(example(name), name).tools.values()
+    checked = server.send("/check", example(name)).body
+    assert checked["cost"]["tokens"] == pytest.approx(
+        sum(len(vocabulary.plain(describe(t))) for t in tools), 0.2
+    )
+    assert checked["warnings"] == []
 
 
 def test_a_cactus_launch_line_prints_one_reply(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from benchmarks.launch import Server
 from tests.support import (
     ASSISTANT,
+    HAS_KERNEL,
     LAGOS,
     LAGOS_CALLS,
     REPLY_KEYS,
@@ -41,6 +42,21 @@ def test_a_call_as_curl_sends_it(either):
     either.wait_for(rf"request id={reply['request_id']} method=POST path=/complete$", 10)
     either.wait_for(rf"reply id={reply['request_id']} status=200 outcome=call queue_ms=", 10)
     assert "Lagos" not in either.log
+
+
+def test_the_kernel_is_in_use_where_it_can_be(server):
+    assert server.send("/health").body["engine"] == ("kernel" if HAS_KERNEL else "llama.cpp")
+
+
+@pytest.mark.parametrize("document", [None, "[]"])
+def test_a_server_without_tools_serves_clients_that_bring_their_own(tmp_path, document):
+    (tmp_path / "tools.json").write_text(document or "")
+    with Server(*["--tools", tmp_path / "tools.json"] * bool(document)) as server:
+        assert server.ready().send("/tools").body == []
+        assert server.complete(LAGOS, tools=example("weather"))["function_calls"] == LAGOS_CALLS
+        reply = server.complete(LAGOS)
+        assert (reply["success"], reply["function_calls"], reply["reason"]) == (True, [], None)
+        assert "no tools" in reply["warnings"][0]
 
 
 def test_the_tools_are_evaluated_once(either):

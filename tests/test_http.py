@@ -38,6 +38,7 @@ from tests.support import (
         ({"input": "a", "max_tokens": True}, '"max_tokens"'),
         ({"input": "a", "timeout": 0}, '"timeout"'),
         ({"input": "a", "session": ""}, '"session"'),
+        ({"results": 1, "request_id": 7}, '"request_id" must be a string'),
         ({"input": "a", "tools": [tool("f", x={"type": "text"})]}, "properties.x.type"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -103,13 +104,16 @@ def test_slow_senders_are_cut_off_and_keep_nobody_out(server):
 def test_the_queue_is_bounded(server):
     with contextlib.ExitStack() as stack:
         stack.enter_context(keep_busy(server))
-        seen = server.log.count(" request id=")
+        (worker,), seen = server.workers, server.log.count(" request id=")
+        worker.suspend()  # or the short requests would pass the long one, and leave the queue
+        stack.callback(worker.resume)
         for _ in range(limits.QUEUE):
             stack.enter_context(connect(server, post_bytes("hello")))
         wait_until(lambda: server.log.count(" request id=") == seen + limits.QUEUE)
         response = server.send("/complete", {"input": LAGOS})
         assert_refused(response, 429, "overloaded")
         assert int(response.headers["Retry-After"]) >= 1
+        worker.resume()
         assert server.send("/health").status == 200
     assert server.complete(LAGOS)["function_calls"] == LAGOS_CALLS
 
@@ -156,8 +160,15 @@ def test_a_key_and_an_allowed_origin():
         assert server.ready().send("/health").status == 200
         for path, headers in (("/complete", {}), ("/reset", {"Authorization": "Bearer é"}), ("/none", {})):
             assert_refused(server.send(path, {"input": LAGOS}, headers), 401, "unauthorized")
+        assert (
+            server.send("/tools", headers=origin).headers["Access-Control-Allow-Origin"] == origin["Origin"]
+        )
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.port)) as client:
-            client.request("OPTIONS", "/complete", headers=origin)
+            asked = {
+                "Access-Control-Request-Method": "POST",
+                "Access-Control-Request-Headers": "Authorization",
+            }
+            client.request("OPTIONS", "/complete", headers=origin | asked)
             assert "Authorization" in client.getresponse().headers["Access-Control-Allow-Headers"]
         response = server.send("/complete", {"input": LAGOS}, key | origin)
         assert response.body["function_calls"] == LAGOS_CALLS

@@ -2,10 +2,10 @@ import datetime
 
 import pytest
 
-from needle.decoding.decoder import likeliest_by_byte
+from needle.decoding.sampling import likeliest_by_byte
 from needle.errors import ModelError
 from needle.notation.compact import CompactNotation
-from needle.notation.interface import Allowed, Context
+from needle.notation.interface import Allowed, Preamble
 from needle.notation.template import CallFormat, TemplateNotation
 from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
@@ -21,7 +21,7 @@ END = "<|end_of_text|>{% endfor %}{{ '<|start_of_role|>assistant<|end_of_role|>'
 
 
 def context(tools, system="", day=DAY):
-    return Context(compile_tools(tools, "tools"), system, day)
+    return Preamble(compile_tools(tools, "tools"), system, day)
 
 
 def text_of(vocabulary, segments):

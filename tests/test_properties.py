@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from needle import strictjson
 from needle.cases import same
 from needle.errors import InputError
-from needle.notation.compact import CompactNotation, describe
+from needle.notation.compact import CompactNotation
+from needle.notation.descriptions import describe
 from needle.notation.grammar import check_grammars
 from needle.notation.interface import Allowed
 from needle.protocol import Turn

@@ -214,7 +214,7 @@ def chain(length, width=1):
 @pytest.mark.parametrize(
     ("document", "message"),
     [
-        ([], "declares no tools"),
+        ([{"googleSearch": {}}], "declares no tools"),
         ([PLAIN, PLAIN], r'\$\[1\].name: duplicate tool name "f"'),
         ([{"description": "x"}], 'needs a "name"'),
         ([PLAIN | {"required": ["city"]}], "move it into"),

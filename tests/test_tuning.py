@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from needle import config
-from needle.backends.llamacpp import llama
+from needle.backends.llamacpp.context import Context
+from needle.backends.llamacpp.embedder import Embedder
+from needle.backends.llamacpp.model import Model
 from needle.model import base
 from needle.model.cache import ensure
 from needle.model.catalogue import ADAPTER, EMBEDDER, EMBEDDER_ADAPTER
@@ -19,9 +21,9 @@ TEXT = "Tomás paid $1,200.50 in 東京 🎉, didn't he?\n\n  The capital of Ken
 
 
 def served_logits(path, text=TEXT):
-    model = llama.Model(path)
+    model = Model(path)
     tokens = model.vocabulary.marked(text)
-    return tokens, llama.Context(model, 256, 2).predict(tokens).copy()
+    return tokens, Context(model, 256, 2).run([(0, 0, tokens, 1)])[0][0].copy()
 
 
 def assert_close(ours, reference):
@@ -61,7 +63,7 @@ def test_the_merged_model_matches_the_network_that_was_trained(tuned_model):
 def test_the_merged_embedding_model_matches_the_network_that_was_trained():
     from training.bert import Bert
 
-    served, texts = llama.Embedder(ensure(EMBEDDER, config.default_cache_dir()), 2), [TEXT, "dim the hall"]
+    served, texts = Embedder(ensure(EMBEDDER, config.default_cache_dir()), 2), [TEXT, "dim the hall"]
     vectors, network = VectorIndex(served).embed(texts), Bert()
 
     def likeness():

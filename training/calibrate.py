@@ -9,11 +9,12 @@ import numpy as np
 from benchmarks import suites
 from needle import config
 from needle.answering import confidence
-from needle.answering.answerer import Engine
+from needle.answering.answerer import Answerer
 from needle.model.cache import ensure
 from needle.model.catalogue import RECIPES
 from needle.protocol import Job, Setup, Turn
 from needle.worker import loading
+from needle.worker.scheduler import finish
 
 # The fit is pulled towards "the probability as it is", which matters where wrong replies are few.
 PRIOR, PULL = np.array([0.0, 1.0, 0.0]), 0.5
@@ -34,28 +35,18 @@ def main() -> None:
     settings = config.Settings()
     path = ensure(RECIPES["tuned"], settings.cache_dir)
     setup = Setup(str(path), "cpu", settings.context, settings.threads)
-    engine = Engine(*loading.load(setup, None, lambda: None, contextlib.ExitStack()), setup, lambda: None)
-    seen: list[tuple[str, list[float]]] = []
-
-    def record(kind: str, probability: float, indirect: int) -> float:
-        seen.append((kind, confidence.features(probability, indirect)))
-        return probability
-
-    engine.estimate = record
+    model, backend = loading.load(setup, None, lambda: None, contextlib.ExitStack())
+    answerer = Answerer(backend, model.vocabulary, loading.notation(model), setup)
     questions, samples = suites.held_out("dev"), collections.defaultdict(list)
     for question in questions:
-        reply = engine.answer(
-            Job([Turn(question.input)], 256, json.dumps(question.tools), question.system)
-        ).reply
-        right = bool(seen) and question.is_right(reply.get("function_calls", []))
-        if seen:  # a truncated reply has no confidence
-            kind, features = seen.pop()
-            samples[kind].append((features, right))
+        job = Job([Turn(question.input)], 256, json.dumps(question.tools), question.system)
+        verdict = finish(answerer.answer(job), backend).verdict
+        right = not verdict.error and question.is_right(verdict.calls)
+        if not verdict.error:  # a truncated reply has no confidence
+            features = confidence.features(verdict.probability, verdict.indirect)
+            samples[confidence.kind(verdict)].append((features, right))
         if not right:
-            got = reply.get("function_calls") or [
-                reply.get("reason") or reply.get("error_code"),
-                reply.get("suppressed_calls"),
-            ]
+            got = verdict.calls or f"{verdict.turn.withheld or verdict.error_code}: {verdict.withheld_calls}"
             print(f"{question.input}\n  expected {question.expected}\n  got      {got}", flush=True)
     print(f"{sum(right for group in samples.values() for _, right in group)}/{len(questions)} right")
     weights = {kind: fit(group) for kind, group in sorted(samples.items())}

@@ -11,7 +11,7 @@ import safetensors.torch
 import torch
 
 from needle import config
-from needle.backends.llamacpp.llama import Model
+from needle.backends.llamacpp.model import Model
 from needle.model.cache import ensure
 from needle.model.catalogue import ADAPTER, IMPORTANCE, RECIPES
 from needle.notation.compact import CompactNotation

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from needle import config
-from needle.backends.llamacpp.llama import Embedder
+from needle.backends.llamacpp.embedder import Embedder
 from needle.model.cache import ensure
 from needle.model.catalogue import EMBEDDER, EMBEDDER_ADAPTER
 from needle.retrieval import ranking

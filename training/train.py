@@ -12,11 +12,11 @@ import sys
 from pathlib import Path
 
 from needle import config
-from needle.backends.llamacpp.llama import Model
+from needle.backends.llamacpp.model import Model
 from needle.model.cache import ensure
 from needle.model.catalogue import ADAPTER, RECIPES
 from needle.notation.compact import CompactNotation
-from needle.notation.interface import Context
+from needle.notation.interface import Preamble
 from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
 from needle.tuning.network import Network
@@ -49,7 +49,7 @@ def add(packed: Pack, tool_set: corpus.ToolSet, notation: CompactNotation, chanc
     """Adds the set with its tools shuffled, and some requests shown its first tool alone."""
     tools = chance.sample(tool_set.tools, len(tool_set.tools))
     today = tool_set.today or datetime.date(2025, 1, 1) + datetime.timedelta(chance.randrange(1200))
-    whole = Context(compile_tools(tools, tool_set.title), tool_set.system, today)
+    whole = Preamble(compile_tools(tools, tool_set.title), tool_set.system, today)
     alone = dataclasses.replace(whole, tools=compile_tools(tools[:1], tool_set.title))
     show_alone = len(tools) > 1 and chance.random() < (0.75 if len(tools) <= 4 else 0.25)
     for conversation in tool_set.conversations:

@@ -1,11 +1,18 @@
 """Turns the probability of the chosen tokens into the chance that `function_calls` is exactly right."""
 
+import dataclasses
 import json
 import math
 from pathlib import Path
 
-# Written by `python -m training.calibrate`: the weights of `features` for each kind of reply.
+from needle.protocol import Verdict
+
+# Written by `python -m training.calibrate`: the weights of `features` for each kind of verdict.
 WEIGHTS_FILE = Path(__file__).parent.parent / "model" / "calibration.json"
+
+
+def kind(verdict: Verdict) -> str:
+    return "calls" if verdict.calls else "empty"
 
 
 def features(probability: float, indirect: int) -> list[float]:
@@ -14,14 +21,14 @@ def features(probability: float, indirect: int) -> list[float]:
     return [1.0, math.log(clipped / (1 - clipped)), min(indirect, 2)]
 
 
-def uncalibrated(kind: str, probability: float, indirect: int) -> float:
-    return probability
+class Confidence:
+    def __init__(self, is_calibrated: bool) -> None:
+        """Without a calibration, the probability stands as it is."""
+        self._weights: dict[str, list[float]] = json.loads(WEIGHTS_FILE.read_bytes()) if is_calibrated else {}
 
-
-class Calibrated:
-    def __init__(self) -> None:
-        self._weights: dict[str, list[float]] = json.loads(WEIGHTS_FILE.read_bytes())
-
-    def __call__(self, kind: str, probability: float, indirect: int) -> float:
-        pairs = zip(self._weights[kind], features(probability, indirect), strict=True)
-        return 1 / (1 + math.exp(-sum(weight * value for weight, value in pairs)))
+    def rate(self, verdict: Verdict, probability: float) -> Verdict:
+        chance = probability
+        if self._weights:
+            pairs = zip(self._weights[kind(verdict)], features(probability, verdict.indirect), strict=True)
+            chance = 1 / (1 + math.exp(-sum(weight * value for weight, value in pairs)))
+        return dataclasses.replace(verdict, probability=probability, confidence=round(chance, 4))

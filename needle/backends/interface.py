@@ -1,10 +1,11 @@
-"""What the decoder needs from whatever runs the model: llama.cpp, or needle's own kernel.
+"""What the decoder and the scheduler need from whatever runs the model.
 
-Work that needs the model is a generator. It yields a step, and is sent that step's predictions, so
-that the worker can put the steps of several requests into one pass.
+Work that needs the model is a generator. It yields the tokens that it wants evaluated and is sent their
+logits, so the scheduler can put the tokens of several requests into one pass.
 """
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+import functools
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -15,7 +16,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Options:
+class TopK:
     """The likeliest tokens that a grammar allows, best first."""
 
     tokens: list[int]
@@ -23,24 +24,13 @@ class Options:
     allowed: float  # the probability of the allowed tokens among all
 
 
-class Prediction(Protocol):
-    """What follows one token. It holds until the next pass."""
+class Logits(Protocol):
+    """The model's scores for what follows one token. They hold until the next pass."""
 
-    def favourite(self) -> tuple[int, float]:
+    def argmax(self) -> tuple[int, float]:
         """The likeliest token of all, and its probability; or 0 for that, if it would take work to tell."""
 
-    def options(self, mask: bytes) -> Options: ...
-
-
-@dataclass(frozen=True)
-class Step:
-    thread: Any  # the backend's own Thread
-    tokens: Sequence[int]
-    outputs: int = 0  # how many of the last tokens get a prediction
-
-
-# Yielding None lets other requests move on.
-Work = Generator[Step | None, list[Prediction], Result]
+    def top_k(self, mask: bytes) -> TopK: ...
 
 
 @dataclass(frozen=True)
@@ -50,18 +40,46 @@ class Prompt:
     is_lasting: bool = False
     blocks: tuple[int, ...] = ()  # for a shortlist: where in it the opening ends, and then each tool
 
-    @property
+    @functools.cached_property
     def length(self) -> int:
         return sum(map(len, self.segments))
 
 
-class Thread(Protocol):
-    """One request's evaluated tokens."""
+@dataclass(frozen=True)
+class Start:
+    """Asks for room in the KV cache. The work goes on once the sequence has it."""
+
+    sequence: "Sequence"
+    prompt: Prompt
+    max_tokens: int  # that may follow the prompt
+
+
+@dataclass(frozen=True)
+class Step:
+    """Asks for tokens to be evaluated, at the end of a sequence."""
+
+    sequence: Any  # of the backend's own kind
+    tokens: Chunk | list[int]
+    outputs: int = 0  # how many of the last tokens get logits
+
+
+# Yielding None lets other requests move on.
+Work = Generator[Start | Step | None, list[Logits], Result]
+
+
+class Sequence(Protocol):
+    """One request's tokens in the KV cache."""
 
     length: int
 
-    def read(self, prompt: Prompt, room: int) -> Work[tuple[Prediction, int]]:
-        """What follows the prompt, and how many of its tokens were cached. `room` tokens may be added."""
+    def uncached(self, prompt: Prompt) -> int:
+        """How many of the prompt's tokens would have to be evaluated."""
+
+    def reserve(self, prompt: Prompt, max_tokens: int, is_short: bool) -> bool:
+        """Takes room, if there is any. Some is kept for short prompts, and one alone always has it."""
+
+    def prefill(self, prompt: Prompt) -> Work[tuple[Logits, int]]:
+        """What follows the prompt, and how many of its tokens were cached."""
 
     def rewind(self, length: int) -> None:
         """Forgets tokens that were added after the prompt."""
@@ -78,19 +96,19 @@ class Backend(Protocol):
     free_tokens: int  # a pass of this many tokens takes hardly longer than a pass of one
     keeps_blocks: bool
 
-    def thread(self) -> Thread: ...
+    def sequence(self) -> Sequence: ...
 
-    def run(self, steps: list[Step]) -> list[list[Prediction]]: ...
+    def run(self, steps: list[Step]) -> list[list[Logits]]: ...
 
     def prepare(self, opening: list[int], blocks: Iterable[list[int]]) -> Work[int]:
         """Puts tools' blocks on disk, if it `keeps_blocks`, and says how many are there."""
 
 
-def cut(tokens: list[int], size: int) -> list[Chunk]:
+def cut(tokens: Chunk | list[int], size: int) -> list[Chunk]:
     return [tuple(tokens[at : at + size]) for at in range(0, len(tokens), size)]
 
 
-def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
+def shared_length(first: Iterable[object], second: Iterable[object]) -> int:
     """How many items the two begin with alike."""
     length = 0
     for one, other in zip(first, second, strict=False):
@@ -98,20 +116,6 @@ def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
             break
         length += 1
     return length
-
-
-def finish(work: Work[Result], backend: Backend, between_passes: Callable[[], None]) -> Result:
-    """Does a piece of work that has the backend to itself."""
-    try:
-        step = next(work)
-        while True:
-            between_passes()
-            step = work.send(backend.run([step])[0]) if step else next(work)
-    except StopIteration as end:
-        result: Result = end.value
-        return result
-    finally:
-        work.close()
 
 
 def not_numbers() -> ModelError:

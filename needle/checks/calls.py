@@ -7,18 +7,22 @@ from typing import Any
 
 from needle.checks.grounding import Evidence, Support
 from needle.notation.syntax import ArgumentPath
-from needle.protocol import Call
+from needle.protocol import Call, Reason
 from needle.tools.place import show
 from needle.tools.shapes import Shape
 from needle.tools.toolset import Tool, ToolSet
 from needle.tools.validators import violations
 
-REASONS = ("missing", "invalid", "ungrounded")  # the first that applies is the reply's reason
+REASONS: tuple[Reason, ...] = (
+    "missing",
+    "invalid",
+    "ungrounded",
+)  # the first that applies is the reply's reason
 
 
 @dataclass(frozen=True)
 class Fault:
-    reason: str
+    reason: Reason
     path: ArgumentPath  # the call's index, then keys and indexes
     tool: str
     question: str

@@ -1,15 +1,13 @@
 """Tools from annotated functions."""
 
 import inspect
-import re
 import typing
 from collections.abc import Callable
 from typing import Annotated, Any
 
+import docstring_parser
 import pydantic
 import pydantic_core
-
-ARGUMENT_NOTE = re.compile(r"(?m)^\s+(\w+)(?: \(.*?\))?: +(.+)$|^:param (?:\S+ )?(\w+): +(.+)$")
 
 
 class Function:
@@ -17,8 +15,8 @@ class Function:
         self._function, self.name = function, function.__name__
         if inspect.iscoroutinefunction(function):
             raise TypeError(f"{self.name} is async; give a plain function")
-        text = inspect.getdoc(function) or ""
-        notes = {found[1] or found[3]: found[2] or found[4] for found in ARGUMENT_NOTE.finditer(text)}
+        docstring = docstring_parser.parse(inspect.getdoc(function) or "")
+        notes = {param.arg_name: " ".join((param.description or "").split()) for param in docstring.params}
         hints = typing.get_type_hints(function, include_extras=True)
         fields: dict[str, Any] = {}
         for name, parameter in inspect.signature(function).parameters.items():
@@ -38,7 +36,7 @@ class Function:
                 kind if parameter.default is parameter.empty else (kind, parameter.default)
             )
         self._model = pydantic.create_model(self.name, **fields)
-        description = " ".join(re.split(r"\n\s*\n|\n(?=Args:|:param)", text)[0].split())
+        description = " ".join((docstring.description or "").strip().split("\n\n")[0].split())
         self.tool = {
             "name": self.name,
             "description": description,

@@ -25,13 +25,9 @@ class Sidecar:
         self.last_lines: collections.deque[str] = collections.deque(maxlen=5)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "tools.json")
-            path.write_text(
-                json.dumps(tools or [{"name": "wait"}]), encoding="utf-8"
-            )  # a server needs a tool
+            path.write_text(json.dumps(tools), encoding="utf-8")
             ours = ["--serve", "--port", "0", "--parent-pid", str(os.getpid())]
-            ours += (
-                ["--tools", str(path)] if tools or not any(flag.startswith("--mcp") for flag in flags) else []
-            )
+            ours += ["--tools", str(path)] if tools else []
             self.process = subprocess.Popen(
                 [*program, *ours, *flags],
                 env=os.environ | {"NEEDLE_SERVER_KEY": key or ""},

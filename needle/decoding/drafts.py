@@ -1,4 +1,4 @@
-"""Guesses at the next tokens. A pass checks them all at once, so a guess changes speed and nothing else."""
+"""Speculative decoding: a pass checks a draft of the next tokens, which changes speed and nothing else."""
 
 import llguidance
 
@@ -9,7 +9,7 @@ class Drafter:
     def __init__(self, vocabulary: Vocabulary, request: list[int]) -> None:
         self._request, self._assignments = request, vocabulary.assignments
 
-    def guess(self, written: list[int], matcher: llguidance.LLMatcher, room: int) -> list[int]:
+    def draft(self, written: list[int], matcher: llguidance.LLMatcher, room: int) -> list[int]:
         """At most `room` tokens that the grammar allows after `written`."""
         if matcher.compute_ff_bytes() == b"=":
             return next(([token] for token in self._assignments if matcher.validate_tokens([token])), [])

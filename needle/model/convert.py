@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 from tqdm import tqdm
 
-from needle.backends.llamacpp import llama
+from needle.backends.llamacpp import library
 from needle.model import base
 from needle.model.balance import balance
 from needle.model.base import Array
@@ -52,7 +52,7 @@ def convert(recipe: Recipe, target: Path, folder: Path | None = None) -> None:
         for gguf_name, tensor in _tensors(name, weight, config):
             writer.add_tensor(f"{gguf_name}.weight", tensor.astype(np.float16) if tensor.ndim > 1 else tensor)
     base.write(writer)
-    llama.quantize(unquantised, target, recipe.quantisation)
+    library.quantize(unquantised, target, recipe.quantisation)
 
 
 def _tensors(name: str, weight: Array, config: dict[str, Any]) -> Iterator[tuple[str, Array]]:

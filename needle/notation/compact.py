@@ -4,24 +4,21 @@ import contextlib
 import datetime
 import functools
 import itertools
-import json
 import re
 import weakref
-from collections.abc import Iterator
-from typing import Any
 
 from needle.backends.vocabulary import Vocabulary
+from needle.notation.descriptions import describe, one_line
 from needle.notation.grammar import GrammarBuilder, literal
-from needle.notation.interface import Allowed, Answer, Context, date_fact
+from needle.notation.interface import Allowed, Answer, Preamble, date_fact
 from needle.notation.syntax import COMPACT, Reader
 from needle.protocol import Call, Turn
-from needle.tools.shapes import ANYTHING, Shape
+from needle.tools.shapes import ANYTHING
 from needle.tools.toolset import Tool, ToolSet
 
 # The closing token of a call also says whether another follows, so no pass is spent on an end token.
 NEXT, END = ";\n", "\n"
 NONE, NEGATED, TEXT = "none\n", "not\n", "> "
-TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "null"}
 MENTIONS_DATES = re.compile(r"(?i)(?<![a-z])(date|datetime|timestamp|yyyy|iso|rfc ?3339)(?![a-z])")
 
 
@@ -45,20 +42,20 @@ class CompactNotation:
     def blocks(self, tools: ToolSet) -> list[list[int]]:
         return [self._system, *(self._describe(tool)[0] for tool in tools.tools.values())]
 
-    def _write_opening(self, context: Context) -> list[list[int]]:
+    def _write_opening(self, preamble: Preamble) -> list[list[int]]:
         """The two segments before the conversation."""
-        prefix = list(itertools.chain(*self.blocks(context.tools)))
-        if context.system:
-            prefix += self._plain(context.system + "\n")
+        prefix = list(itertools.chain(*self.blocks(preamble.tools)))
+        if preamble.system:
+            prefix += self._plain(preamble.system + "\n")
         dates = _dates(
-            context, with_week=any(self._describe(tool)[1] for tool in context.tools.tools.values())
+            preamble, with_week=any(self._describe(tool)[1] for tool in preamble.tools.tools.values())
         )
         return [prefix, self._plain(dates) + self._system_end + self._user]
 
-    def prompt(self, context: Context, turns: list[Turn]) -> list[list[int]]:
-        segments = list(self._opening(context))
+    def prompt(self, preamble: Preamble, turns: list[Turn]) -> list[list[int]]:
+        segments = list(self._opening(preamble))
         for before, turn in zip([None, *turns], turns, strict=False):
-            tokens = self.answer(context.tools, before) if before else []
+            tokens = self.answer(preamble.tools, before) if before else []
             if turn.results is not None:
                 tokens += self._results + self._plain(turn.results)
             if turn.input:
@@ -71,7 +68,7 @@ class CompactNotation:
             return self._plain(NEGATED)
         if turn.calls:
             return self._plain(NEXT.join(_write_call(call, tools) for call in turn.calls) + END)
-        return self._plain(NONE if turn.message is None else TEXT + _one_line(turn.message) + END)
+        return self._plain(NONE if turn.message is None else TEXT + one_line(turn.message) + END)
 
     def grammar(self, tools: ToolSet, allowed: Allowed) -> str:
         builder = GrammarBuilder(COMPACT, allowed.must_choose)
@@ -105,62 +102,11 @@ class CompactNotation:
         return Answer(calls, spans=reader.spans)
 
 
-def describe(tool: Tool) -> str:
-    """A tool as the model reads it: a heading, then a line for each parameter."""
-    heading = COMPACT.name(tool.name) + (f": {_one_line(tool.description)}" if tool.description else "")
-    return "".join(f"{line}\n" for line in [heading, *_field_lines(tool.shape, " ")])
-
-
-def _field_lines(shape: Shape, indent: str) -> Iterator[str]:
-    if shape.items:
-        yield from _field_lines(shape.items, indent)
-    for name in COMPACT.order(shape):
-        item = shape.child(name)
-        line = f"{indent}{COMPACT.name(name)}{'' if name in shape.required else '?'}: {_type(item)}"
-        if "default" in item.notes:
-            line += f" = {_choice(item.notes['default'])}"
-        description = item.notes.get("description") or (item.items and item.items.notes.get("description"))
-        yield f"{line} # {_one_line(description)}" if description else line
-        yield from _field_lines(item, indent + "  ")
-    if shape.extra and shape.extra.fields:
-        yield f"{indent}*: object"
-        yield from _field_lines(shape.extra, indent + "  ")
-
-
-def _type(shape: Shape) -> str:
-    if shape.anything:
-        return "any"
-    options = [_choice(choice) for choice in shape.choices]
-    if shape.items:
-        options.append(f"[{_type(shape.items)}]")
-    if shape.fields is not None:
-        is_map = shape.extra and not shape.fields
-        options.append(
-            f"map({_type(shape.extra)})" if shape.extra and is_map and not shape.extra.anything else "object"
-        )
-    return " | ".join(options + [TYPE_NAMES[kind] + _hint(kind, shape.notes) for kind in shape.scalars])
-
-
-def _hint(kind: str, notes: dict[str, Any]) -> str:
-    if kind == "string":
-        form = _one_line(notes.get("format") or notes.get("pattern", ""))
-        return f"({form})" if 0 < len(form) <= 60 else ""
-    # Generators write the limits of the machine type as bounds; they would only cost tokens.
-    low, high = (notes[key] if abs(notes.get(key, 1e9)) < 1e9 else "" for key in ("minimum", "maximum"))
-    return f" {low}..{high}" if kind in ("integer", "number") and (low, high) != ("", "") else ""
-
-
-def _choice(value: Any) -> str:
-    reserved = (*TYPE_NAMES.values(), "any", "object", "true", "false")
-    bare = isinstance(value, str) and re.fullmatch(r"[^\W\d][\w./-]*( [\w./-]+)*", value)
-    return value if bare and value not in reserved else json.dumps(value, ensure_ascii=False)
-
-
-def _dates(context: Context, with_week: bool) -> str:
+def _dates(preamble: Preamble, with_week: bool) -> str:
     """Today and, for tools that take dates, the week ahead: a small model reads better than it counts."""
-    today: datetime.date | None = context.today
-    lines = f"date: {date_fact(context.today)}\n"
-    if stated := context.stated_date:
+    today: datetime.date | None = preamble.today
+    lines = f"date: {date_fact(preamble.today)}\n"
+    if stated := preamble.stated_date:
         today, lines = None, ""
         with contextlib.suppress(ValueError):
             today = min(datetime.date.fromisoformat(stated[:10]), datetime.date(9999, 1, 1))
@@ -173,7 +119,3 @@ def _dates(context: Context, with_week: bool) -> str:
 def _write_call(call: Call, tools: ToolSet) -> str:
     shape = tools.tools[call["name"]].shape if call["name"] in tools.tools else ANYTHING
     return f"{COMPACT.name(call['name'])}({COMPACT.write_members(call['arguments'], shape)})"
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())

@@ -1,4 +1,4 @@
-"""What the engine needs from a way of writing prompts and reading answers."""
+"""What answering needs from a way of writing prompts and reading answers."""
 
 import datetime
 import re
@@ -13,7 +13,7 @@ DATE_FACT = re.compile(r"(?im)(?:^|;)[ \t]*(?:current |today's )?date[ \t]*[:=][
 
 
 @dataclass(frozen=True)
-class Context:
+class Preamble:
     """Everything in a prompt but the conversation."""
 
     tools: ToolSet
@@ -48,7 +48,7 @@ class Answer:
 
 
 class Notation(Protocol):
-    def prompt(self, context: Context, turns: list[Turn]) -> list[list[int]]:
+    def prompt(self, preamble: Preamble, turns: list[Turn]) -> list[list[int]]:
         """Tokens in segments that are cached one by one. The first depends on tools and system alone."""
 
     def blocks(self, tools: ToolSet) -> list[list[int]]:

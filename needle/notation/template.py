@@ -13,7 +13,7 @@ import jinja2.sandbox
 from needle.backends.vocabulary import BREAK, Vocabulary
 from needle.errors import ModelError, Refusal
 from needle.notation.grammar import GrammarBuilder, literal
-from needle.notation.interface import Allowed, Answer, Context, date_fact
+from needle.notation.interface import Allowed, Answer, Preamble, date_fact
 from needle.notation.syntax import JSON, Reader
 from needle.protocol import Call, Turn
 from needle.tools.toolset import ToolSet
@@ -89,11 +89,11 @@ class TemplateNotation:
             two = []
         return CallFormat(one[0], one[1], two[2] if len(two) == 5 else f"{one[2]}\n{one[0]}", one[2])
 
-    def prompt(self, context: Context, turns: list[Turn]) -> list[list[int]]:
-        tools = [_tool(tool.name, tool.description, tool.schema) for tool in context.tools.tools.values()]
-        messages = [{"role": "system", "content": context.system}] if context.system else []
+    def prompt(self, preamble: Preamble, turns: list[Turn]) -> list[list[int]]:
+        tools = [_tool(tool.name, tool.description, tool.schema) for tool in preamble.tools.tools.values()]
+        messages = [{"role": "system", "content": preamble.system}] if preamble.system else []
         # The date opens the first request, behind the tools, so that a new day leaves them cached.
-        date = "" if context.stated_date else f"(date: {date_fact(context.today)})\n"
+        date = "" if preamble.stated_date else f"(date: {date_fact(preamble.today)})\n"
         for index, turn in enumerate(turns):
             if turn.results is not None:
                 answered = {"name": turns[index - 1].calls[0]["name"], "tool_call_id": _call_id(index - 1, 0)}

@@ -1,9 +1,10 @@
 """The file at `--tool-index`: a first line that says whose it is, a checksum, and the records."""
 
 import os
-import tempfile
 import zlib
 from pathlib import Path
+
+from needle import atomic
 
 MAGIC = b"needle tool index\n"
 
@@ -29,10 +30,5 @@ def read(file: Path) -> bytes:
 
 
 def write(file: Path, records: bytes) -> None:
-    target = Path(os.path.realpath(file))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-        partial = Path(folder, "index")
-        partial.write_bytes(MAGIC + zlib.crc32(records).to_bytes(4) + records)
-        if is_ours(target):
-            partial.replace(target)
+    if is_ours(target := Path(os.path.realpath(file))):
+        atomic.write(target, [MAGIC, zlib.crc32(records).to_bytes(4), records])

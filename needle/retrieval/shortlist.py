@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from needle import limits
 from needle.backends.interface import Work
-from needle.backends.llamacpp.llama import Embedder
+from needle.backends.llamacpp.embedder import Embedder
 from needle.errors import ModelError
-from needle.protocol import Setup, Turn
+from needle.protocol import NoticeLevel, Setup, Turn
 from needle.retrieval import index_file
 from needle.retrieval.clauses import clauses
 from needle.tools.toolset import ToolSet
@@ -45,18 +45,21 @@ class Candidate(NamedTuple):
 class Shortlister:
     def __init__(
         self,
-        own: ToolSet | None,
+        own: ToolSet,
         setup: Setup,
         measure: Callable[[ToolSet], float],
         pause: Callable[[], None],
-        warn: Callable[[str], None],
+        notify: Callable[[str, NoticeLevel], None],
     ) -> None:
         """`own` are the server's tools, and `measure` gives the share of the context that tools take."""
-        self._setup, self._measure, self._pause, self._warn = setup, measure, pause, warn
+        self._setup, self._measure, self._pause, self._notify = setup, measure, pause, notify
         self.is_large = functools.lru_cache(16)(self._is_large)
         self._rankers: dict[ToolSet, Ranker] = {}  # of requests' own catalogues, the latest last
         file = self._index_file()
-        self._own, self._own_ranker = own, self._index_own(own, file) if own and self.is_large(own) else None
+        self._own, self._own_ranker = own, self._index_own(own, file) if self.is_large(own) else None
+
+    def _warn(self, text: str) -> None:
+        self._notify(text, "warning")
 
     def _is_large(self, tools: ToolSet) -> bool:
         # Words alone miss too much to be used on tools that can all be shown.
@@ -136,8 +139,11 @@ class Shortlister:
 
     def _index_own(self, own: ToolSet, file: Path | None) -> "Ranker":
         try:
-            for _ in self._ranker(own, file):
+            for done, _ in enumerate(self._ranker(own, file)):
                 self._pause()
+                self._notify(
+                    f"indexing the tools: {min(done, len(own.tools)):,} of {len(own.tools):,}", "progress"
+                )
         except OSError as error:
             self._warn(f"cannot write the tool index {file} ({error.strerror}); each launch will build it")
             return self._index_own(own, None)

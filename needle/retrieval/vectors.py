@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from needle.backends.llamacpp.llama import Embedder
+from needle.backends.llamacpp.embedder import Embedder
 from needle.model.catalogue import EMBEDDER
 from needle.retrieval import index_file
 

@@ -1,4 +1,4 @@
-"""The routes."""
+"""needle's own routes, and the table of all routes."""
 
 import base64
 import functools
@@ -6,67 +6,123 @@ import hashlib
 import re
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
+import msgspec
 from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from needle.errors import Refusal
-from needle.server import metrics, openapi, replies
-from needle.server.http import exchange, requests
-from needle.server.http.gate import Gate, refusal_response
+from needle import costs, strictjson
+from needle.errors import InputError, Refusal
+from needle.server import metrics, replies, requests
+from needle.server.http import exchange, openapi
+from needle.server.http.gate import Gate
+from needle.server.http.openapi import Endpoint
+from needle.server.http.responses import json_response, refusal_response
 from needle.server.log import Log
 from needle.server.openai.routes import OpenAiRoutes
 from needle.server.service import Service
+from needle.tools.toolset import compile_tools
 
 PLAYGROUND = Path(__file__).with_name("playground.html")
 
 
+class Health(msgspec.Struct):
+    status: Literal["ok", "unavailable"]
+    model: str
+    device: str
+    engine: str
+    version: str
+
+
+class Checked(msgspec.Struct):
+    tools: int
+    warnings: list[str]
+    cost: costs.Cost
+
+
 class Routes:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, log: Log) -> None:
         self._service, self._settings = service, service.settings
-        self.bodies = exchange.BodyReader(service.settings.timeout)
-        self.meters = metrics.Metrics(service, openapi.ROUTES)
+        self._bodies = exchange.BodyReader(service.settings.timeout)
         self._version = version("needle-server")
+        self.endpoints = [
+            Endpoint("/complete", self.complete, replies.Reply, requests.CompleteBody),
+            *OpenAiRoutes(service, self._bodies, log).endpoints,
+            Endpoint("/reset", self.reset, dict, requests.ResetBody, needs_body=False),
+            Endpoint("/check", self.check, Checked, requests.Tools),
+            Endpoint("/health", self.health, Health),
+            Endpoint("/tools", self.tools, requests.Tools),
+            Endpoint("/metrics", self.metrics, media_type="text/plain"),
+            Endpoint("/openapi.json", self.openapi, dict),
+            Endpoint("/", self.playground, media_type="text/html"),
+        ]
+        self.meters = metrics.Metrics(service, {endpoint.path for endpoint in self.endpoints})
 
     async def complete(self, request: Request) -> Response:
-        completion = await self.bodies.read(request, requests.read_completion)
-        work = self._service.complete(completion, request.state.arrived)
-        reply = replies.reply(request.state.id, await exchange.while_connected(request, work))
+        """The calls that a text asks for."""
+        completion = await self._bodies.read(request, requests.read_completion)
+        work = self._service.complete(completion, request.state.id, request.state.arrived)
+        reply = await exchange.while_connected(request, work)
         exchange.summarise(request, reply, completion.input, self._settings.log_text)
-        return Response(replies.encode(reply), media_type="application/json")
+        return json_response(reply)
 
     async def reset(self, request: Request) -> Response:
-        self._service.reset(await self.bodies.read(request, requests.read_reset))
-        return JSONResponse({})
+        """Forget a conversation."""
+        self._service.reset(await self._bodies.read(request, requests.read_reset))
+        return json_response({})
 
     async def health(self, request: Request) -> Response:
-        supervisor, refusal = self._service.supervisor, {}
+        """Whether the engine can complete a request."""
+        supervisor, refusal = self._service.supervisor, None
         try:
             await supervisor.require_health()
         except Refusal as cause:
             refusal = replies.refusal(request.state.id, cause)
-        status = request.state.summary["outcome"] = "unavailable" if refusal else "ok"
         worker = supervisor.worker
-        facts = {"status": status, "model": worker.model_name, "device": worker.device}
-        facts |= {"engine": worker.engine, "version": self._version}
-        return JSONResponse(facts | refusal, 503, {"Retry-After": "2"}) if refusal else JSONResponse(facts)
+        health = Health(
+            "unavailable" if refusal else "ok",
+            worker.model_name,
+            worker.device or "",
+            worker.engine,
+            self._version,
+        )
+        request.state.summary["outcome"] = health.status
+        if refusal:
+            both = msgspec.structs.asdict(health) | msgspec.structs.asdict(refusal)
+            return json_response(both, 503, {"Retry-After": "2"})
+        return json_response(health)
 
     async def tools(self, request: Request) -> Response:
+        """The server's tools, as they were given."""
         return Response(self._service.supervisor.tools, media_type="application/json")
 
     async def check(self, request: Request) -> Response:
-        return JSONResponse(await self.bodies.read(request, requests.check_tools, is_quick=False))
+        """Check a tools document, and say what it will cost."""
+        return json_response(await self._bodies.read(request, self._check_tools, is_quick=False))
+
+    def _check_tools(self, body: bytes) -> Checked:
+        """What `--check` would say, but for the size of the grammar."""
+        try:
+            tools = compile_tools(strictjson.parse(strictjson.decode(body, "tools"), "tools"), "tools")
+        except InputError as error:
+            raise Refusal("bad_request", str(error)) from error
+        cost, _, warnings = costs.assess(tools, self._settings.context, self._settings.cache_limit)
+        return Checked(len(tools.tools), tools.warnings[:20] + warnings[:20], cost)
 
     async def metrics(self, request: Request) -> Response:
+        """Prometheus metrics."""
         return Response(await self.meters.render(), media_type=metrics.CONTENT_TYPE)
 
     async def openapi(self, request: Request) -> Response:
-        return JSONResponse(openapi.document(self._version, bool(self._settings.api_key)))
+        """This description."""
+        return json_response(openapi.document(self.endpoints, self._version, bool(self._settings.api_key)))
 
     async def playground(self, request: Request) -> Response:
+        """The playground."""
         page, policy = _playground()
         return HTMLResponse(page, headers={"Content-Security-Policy": policy})
 
@@ -99,20 +155,10 @@ async def _wrong_method(request: Request, error: Exception) -> Response:
 
 
 def create_app(service: Service, log: Log) -> ASGIApp:
-    routes = Routes(service)
-    openai = OpenAiRoutes(service, routes.bodies, log)
+    routes = Routes(service, log)
     table = [
-        Route("/complete", routes.complete, methods=["POST"]),
-        Route("/v1/chat/completions", openai.chat, methods=["POST"]),
-        Route("/reset", routes.reset, methods=["POST"]),
-        Route("/check", routes.check, methods=["POST"]),
-        Route("/health", routes.health),
-        Route("/tools", routes.tools),
-        Route("/metrics", routes.metrics),
-        Route("/openapi.json", routes.openapi),
-        Route("/v1/models", openai.models),
-        Route("/v1/models/{name:path}", openai.models),
-        Route("/", routes.playground),
+        Route(each.path.replace("}", ":path}"), each.handler, methods=[each.method])
+        for each in routes.endpoints
     ]
     handled = ExceptionMiddleware(
         Router(table, redirect_slashes=False, default=_not_found), {405: _wrong_method}

@@ -4,6 +4,7 @@ import datetime
 import functools
 import json
 import logging
+import logging.handlers
 import os
 import queue
 import re
@@ -58,29 +59,28 @@ class Outlet:
                 reported -= 1
 
 
-class CappedFile:
+class CappedFile(logging.handlers.RotatingFileHandler):
     """Appends, and past the size cap moves the file to `NAME.1`."""
 
+    terminator = ""
+
     def __init__(self, path: Path) -> None:
-        self._path = os.path.realpath(path)  # a link stays, and the file behind it is what moves
-        try:
-            self._descriptor = _open_to_append(path)
+        try:  # a link stays, and the file behind it is what moves
+            super().__init__(os.path.realpath(path), "a", limits.LOG_BYTES + 1, 1, encoding="utf-8")
         except OSError as error:
             raise UsageError(f"--log-file: cannot open {path}: {error.strerror}") from error
 
     def write(self, data: bytes) -> None:
-        if os.fstat(self._descriptor).st_size + len(data) > limits.LOG_BYTES:
-            try:
-                os.replace(self._path, f"{self._path}.1")
-                full, self._descriptor = self._descriptor, _open_to_append(self._path)
-                os.close(full)
-            except OSError:  # its folder is not ours to change
-                os.ftruncate(self._descriptor, 0)
-        os.write(self._descriptor, data)
+        self.emit(logging.makeLogRecord({"msg": data.decode()}))
 
+    def doRollover(self) -> None:
+        try:
+            super().doRollover()
+        except OSError:  # its folder is not ours to change
+            os.truncate(self.baseFilename, 0)
 
-def _open_to_append(path: Path | str) -> int:
-    return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+    def handleError(self, record: logging.LogRecord) -> None:
+        raise  # so that the outlet counts the line as lost
 
 
 class Log(logging.Handler):

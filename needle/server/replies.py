@@ -1,70 +1,82 @@
-"""The one shape that every reply has."""
+"""The one shape that every reply has, and the one place that builds it."""
 
-import json
 import secrets
-from typing import Any
+from typing import Annotated
 
-import orjson
+import msgspec
 
-from needle.errors import Refusal
+from needle.errors import STATUS, Refusal
+from needle.protocol import Call, Outcome, Reason, ReplyType, Timings, Validation, Verdict
 
-Reply = dict[str, Any]
-TIMINGS = (
-    "queue_ms",
-    "prefill_ms",
-    "decode_ms",
-    "prompt_tokens",
-    "cached_tokens",
-    "new_tokens",
-    "passes",
-    "passes_ms",
-)
-CALLS = ("function_calls", "suppressed_calls")
-_EXACT = json.JSONEncoder(ensure_ascii=False, check_circular=False)
+Confidence = Annotated[float, msgspec.Meta(ge=0, le=1)]
+ErrorCode = Annotated[str, msgspec.Meta(extra_json_schema={"enum": list(STATUS)})]
+
+
+class SessionState(msgspec.Struct, frozen=True):
+    new: bool
+    dropped_turns: int
+
+
+class Reply(msgspec.Struct, frozen=True):
+    type: ReplyType
+    success: bool
+    error: str | None
+    error_code: ErrorCode | None
+    reason: Reason | None
+    function_calls: list[Call]
+    suppressed_calls: list[Call]
+    reasoning: str
+    confidence: Confidence
+    prefill_tps: float
+    decode_tps: float
+    peak_ram_mb: float
+    validation: Validation
+    message: str | None
+    request_id: str
+    timings: Timings
+    session: SessionState | None
+    warnings: list[str]
+
+    @property
+    def summary(self) -> str:
+        """A word for the log."""
+        if self.type != "call":
+            return self.error_code or self.type
+        return f"withheld:{self.reason}" if self.reason else "call" if self.function_calls else "none"
 
 
 def new_id() -> str:
-    return secrets.token_hex(6)
+    """Whoever has it can send results for its reply, so it must not be guessable."""
+    return secrets.token_hex(16)
 
 
-def reply(request_id: str, fields: Reply) -> Reply:
-    blank = {
-        "type": "call",
-        "success": True,
-        "error": None,
-        "error_code": None,
-        "reason": None,
-        "function_calls": [],
-        "suppressed_calls": [],
-        "reasoning": "",
-        "confidence": 0.0,
-        "prefill_tps": 0.0,
-        "decode_tps": 0.0,
-        "peak_ram_mb": 0.0,
-        "validation": {"ungrounded": [], "negation": False},
-        "message": None,
-        "request_id": request_id,
-        "timings": dict.fromkeys(TIMINGS, 0),
-        "session": None,
-        "warnings": [],
-    }
-    return blank | fields
-
-
-def refusal(request_id: str, refused: Refusal) -> Reply:
-    return reply(
-        request_id, {"type": "refuse", "success": False, "error": str(refused), "error_code": refused.code}
+def build(request_id: str, outcome: Outcome, session: SessionState | None = None) -> Reply:
+    verdict, timings = outcome.verdict, outcome.timings
+    return Reply(
+        type=verdict.type,
+        success=verdict.type != "refuse",
+        error=verdict.error,
+        error_code=verdict.error_code,
+        reason=verdict.turn.withheld,
+        function_calls=verdict.calls,
+        suppressed_calls=verdict.withheld_calls,
+        reasoning=verdict.reasoning,
+        confidence=verdict.confidence,
+        prefill_tps=_per_second(timings.prompt_tokens - timings.cached_tokens, timings.prefill_ms),
+        decode_tps=_per_second(timings.new_tokens, timings.decode_ms),
+        peak_ram_mb=outcome.peak_ram_mb,
+        validation=verdict.validation,
+        message=verdict.turn.message or ("" if verdict.type == "respond" else None),
+        request_id=request_id,
+        timings=timings,
+        session=session,
+        warnings=outcome.warnings,
     )
 
 
-def outcome(reply: Reply) -> str:
-    """A word for the log."""
-    if reply["type"] != "call":
-        return str(reply["error_code"] or reply["type"])
-    return f"withheld:{reply['reason']}" if reply["reason"] else "call" if reply["function_calls"] else "none"
+def refusal(request_id: str, refused: Refusal) -> Reply:
+    return build(request_id, Outcome(Verdict(type="refuse", error_code=refused.code, error=str(refused))))
 
 
-def encode(reply: Reply) -> bytes:
-    # Arguments may hold integers past 64 bits, which orjson cannot write.
-    exact = {key: orjson.Fragment(_EXACT.encode(reply[key])) for key in CALLS if reply[key]}
-    return orjson.dumps(reply | exact)
+def _per_second(tokens: int, milliseconds: float) -> float:
+    return round(1000 * tokens / max(milliseconds, 1), 1)

@@ -45,7 +45,7 @@ class HttpServer(uvicorn.Server):
         await self.closing.wait()
 
 
-async def serve(settings: Settings, tools: str | None, log: Log) -> None:
+async def serve(settings: Settings, tools: str, log: Log) -> None:
     logging.getLogger().addHandler(log)
     _allow_open_files(2 * limits.CONNECTIONS + 64)
     stop = _stop_request(log)

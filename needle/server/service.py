@@ -4,18 +4,20 @@ import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator
+from dataclasses import replace
 
 import orjson
 
 from needle import limits
 from needle.config import Settings
 from needle.errors import Refusal
-from needle.protocol import Job, Outcome, Turn
+from needle.protocol import Job, Outcome, Timings, Turn
+from needle.server import replies
 from needle.server.admission import Queue
-from needle.server.http.requests import Completion
+from needle.server.conversations import Conversation, Exchanges, Sessions
 from needle.server.log import Log
-from needle.server.replies import Reply
-from needle.server.sessions import Conversation, Sessions
+from needle.server.replies import Reply, SessionState
+from needle.server.requests import Completion
 from needle.server.supervision.supervisor import Supervisor
 
 
@@ -23,23 +25,41 @@ class Service:
     def __init__(self, settings: Settings, supervisor: Supervisor, supervising: asyncio.Task[None]) -> None:
         self.settings, self.supervisor, self.supervising = settings, supervisor, supervising
         self.queue = Queue(supervisor)
-        self._sessions = Sessions()
-        self._latest = Conversation()  # the latest exchange without a session, for its tool results
+        self._sessions, self._exchanges = Sessions(), Exchanges()
 
-    async def complete(self, request: Completion, arrived: float) -> Reply:
+    async def complete(self, request: Completion, request_id: str, arrived: float) -> Reply:
         self._refuse_if_too_long(f"{request.input} {request.results or ''} {request.system or ''}")
-        async with self._in_time(arrived, request.timeout) as deadline:
-            if request.session is None and not self.settings.stateful:
-                return await self._complete_alone(request, arrived, deadline)
-            async with self._sessions.open(request.session) as conversation:
-                return await self._continue(conversation, request, arrived, deadline)
+        has_session = request.session is not None or self.settings.stateful
+        async with (
+            self._in_time(arrived, request.timeout) as deadline,
+            self._sessions.open(request.session) if has_session else self._alone(request) as conversation,
+        ):
+            earlier, max_tokens = conversation.turns, request.max_tokens or self.settings.max_tokens
+            turns = [*earlier, _as_turn(request, conversation, has_session)]
+            job = Job(turns, max_tokens, request.tools, request.system, deadline=deadline)
+            outcome, dropped = await self._run(job, arrived, Timings()), 0
+            if (verdict := outcome.verdict).type != "refuse":
+                kept = [*earlier[verdict.dropped_turns :], verdict.turn]
+                dropped = verdict.dropped_turns + conversation.remember(kept, request_id)
+        outcome = replace(outcome, warnings=request.warnings + outcome.warnings)
+        return replies.build(request_id, outcome, SessionState(not earlier, dropped) if has_session else None)
 
-    async def answer(self, job: Job, arrived: float) -> Reply:
-        """For a client that keeps the conversation itself."""
+    async def answer(self, job: Job, arrived: float, spent: Timings) -> Outcome:
+        """For a client that keeps the conversation itself. `spent` is what its request has had so far."""
         said = (f"{turn.input} {turn.results or ''} {turn.message or ''}" for turn in job.turns)
         self._refuse_if_too_long(" ".join([job.system or "", *said]))
         async with self._in_time(arrived, None) as deadline:
-            return (await self._run(job, arrived, deadline)).reply
+            return await self._run(replace(job, deadline=deadline), arrived, spent)
+
+    def reset(self, session: str | None) -> None:
+        self._sessions.forget(session)
+
+    @contextlib.asynccontextmanager
+    async def _alone(self, request: Completion) -> AsyncIterator[Conversation]:
+        """A request without a session sees no other, but for the one whose reply its results name."""
+        conversation = self._exchanges.find(request.results_for) if request.results_for else Conversation()
+        yield conversation
+        self._exchanges.keep(conversation)
 
     @contextlib.asynccontextmanager
     async def _in_time(self, arrived: float, timeout: float | None) -> AsyncIterator[float]:
@@ -51,46 +71,12 @@ class Service:
         except TimeoutError as error:
             raise Refusal("timeout", f"No answer within the deadline of {seconds:g} s.") from error
 
-    async def _run(self, job: Job, arrived: float, deadline: float) -> Outcome:
-        job.max_tokens = min(job.max_tokens, self.settings.max_tokens)
-        outcome, started = await self.queue.run(job, deadline)
-        queued = {"queue_ms": round(1000 * (started - arrived), 1)}
-        outcome.reply["timings"] = queued | outcome.reply["timings"]
-        return outcome
-
-    def reset(self, session: str | None) -> None:
-        self._sessions.forget(session)
-        if session is None:
-            self._latest = Conversation()
-
-    async def _complete_alone(self, request: Completion, arrived: float, deadline: float) -> Reply:
-        latest = self._latest
-        is_stale = arrived - latest.used_at > limits.SESSION_IDLE_SECONDS
-        if is_stale or _as_turn(request, latest).results is None:
-            latest.turns = []
-        conversation = Conversation(latest.turns)
-        reply = await self._continue(conversation, request, arrived, deadline)
-        # With a key there may be many clients, and one must not continue another's calls.
-        if reply.get("success", True) and not self.settings.api_key:
-            latest.turns, latest.used_at = conversation.turns, arrived
-        return reply | {"session": None}
-
-    async def _continue(
-        self, conversation: Conversation, request: Completion, arrived: float, deadline: float
-    ) -> Reply:
-        earlier = conversation.turns
-        max_tokens = request.max_tokens or self.settings.max_tokens
-        job = Job([*earlier, _as_turn(request, conversation)], max_tokens, request.tools, request.system)
-        outcome = await self._run(job, arrived, deadline)
-        reply, dropped = outcome.reply, 0
-        if reply.get("success", True):
-            dropped = outcome.dropped_turns + conversation.remember(
-                [*earlier[outcome.dropped_turns :], outcome.turn]
-            )
-        return reply | {
-            "session": {"new": not earlier, "dropped_turns": dropped},
-            "warnings": request.warnings + reply["warnings"],
-        }
+    async def _run(self, job: Job, arrived: float, spent: Timings) -> Outcome:
+        job.max_tokens = min(job.max_tokens, self.settings.max_tokens) - spent.new_tokens
+        outcome = await self.queue.run(job)
+        timings = spent + outcome.timings
+        waited = 1000 * (time.monotonic() - arrived) - timings.prefill_ms - timings.decode_ms
+        return replace(outcome, timings=replace(timings, queue_ms=round(max(0.0, waited), 1)))
 
     def _refuse_if_too_long(self, text: str) -> None:
         """Spares a hopeless request the queue. The worker, which can count tokens, refuses the rest."""
@@ -100,19 +86,32 @@ class Service:
             raise Refusal("input_too_long", sentence)
 
 
-def _as_turn(request: Completion, conversation: Conversation) -> Turn:
-    if request.results is not None and not conversation.awaits_results:
-        sentence = '"results" must follow a reply with calls, in the same session if the server has a key.'
-        raise Refusal("bad_request", sentence)
-    if request.results is None and conversation.awaits_results:
-        with contextlib.suppress(orjson.JSONDecodeError):
-            orjson.loads(request.input)
-            return Turn(results=request.input)
-    return Turn(request.input, request.results)
+def _as_turn(request: Completion, conversation: Conversation, has_session: bool) -> Turn:
+    if request.results is None:
+        is_results = conversation.awaits_results and _is_object_or_array(request.input)
+        return Turn(results=request.input) if is_results else Turn(request.input)
+    if not (has_session or request.results_for):
+        problem = (
+            'need a "session", a server with --stateful, or the "request_id" of the reply that they answer'
+        )
+    elif not conversation.awaits_results:
+        problem = "must follow a reply with calls, and this conversation's latest reply has none"
+    elif request.results_for not in (None, conversation.reply_id):
+        problem = 'must answer the latest reply of their conversation, and "request_id" names another'
+    else:
+        return Turn(request.input, request.results)
+    raise Refusal("bad_request", f'"results" {problem}.')
+
+
+def _is_object_or_array(text: str) -> bool:
+    try:
+        return isinstance(orjson.loads(text), dict | list)
+    except orjson.JSONDecodeError:
+        return False
 
 
 @contextlib.asynccontextmanager
-async def running(settings: Settings, tools: str | None, log: Log) -> AsyncIterator[Service]:
+async def running(settings: Settings, tools: str, log: Log) -> AsyncIterator[Service]:
     """A service whose engine has passed its warm-up request."""
     supervisor = Supervisor(settings, tools, log)
     supervising = asyncio.create_task(supervisor.keep_running())

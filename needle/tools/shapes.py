@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from needle.tools.place import Place
+from needle.tools.place import Place, show
 from needle.tools.references import Budget, References
 from needle.tools.schema import Schema
 
@@ -45,6 +45,7 @@ class Shape:
 ANYTHING = Shape(anything=True)
 NOTHING = Shape()
 DEEPEST = 24
+LARGE_ENUM = 200
 Trail = tuple[bool, ...]  # for each level of the value, whether a recursive definition begins there
 NOTES = ("description", "default", "examples", "format", "pattern", "minimum", "maximum")
 
@@ -113,6 +114,9 @@ class ShapeBuilder:
             values = [schema["const"]] if "const" in schema else schema["enum"]
             self._budget.spend(place, parts=len(values) // 4)
             self._budget.characters += len(str(values))
+            if len(values) > LARGE_ENUM:
+                remedy = "take a string, and look it up in your own code"
+                place.warn(f"an enum of {len(values):,} values is slow, and chosen from badly; {remedy}")
             if "null" in schema.get("type", "") and None not in values:
                 place.warn("the type allows null but the enum does not; add null to the enum if it is meant")
             return Shape(choices=tuple(value for value in values if _has_type(value, schema)))
@@ -144,7 +148,13 @@ class ShapeBuilder:
         if (others not in (True, {}) or not (schema.get("properties") or parts)) and others is not False:
             parts.append(others)
         extra = _any_of([self._build(part, place, trail) for part in parts])
-        fields |= {name: ANYTHING for name in required if name not in fields}
+        undeclared = [name for name in required if name not in fields]
+        is_whole = "type" in schema and (extra is ANYTHING or not extra.possible)  # and not a mere condition
+        for name in undeclared if is_whole else ():
+            (place / "required").warn(
+                f"{show(name)} is required but is not a property; declare it or remove it"
+            )
+        fields |= dict.fromkeys(undeclared, ANYTHING)
         return Shape(fields=fields, required=frozenset(required), extra=extra if extra.possible else None)
 
 

@@ -61,8 +61,8 @@ def read_document(path: Path) -> Any:
 def compile_tools(document: Any, source: str, pause: Callable[[], None] = lambda: None) -> ToolSet:
     place, budget = Place(source), Budget(pause)
     found = list(itertools.islice(declarations(document, place), limits.TOOLS + 1))
-    if not found:
-        raise place.error("declares no tools; add at least one")
+    if not found and place.warnings:
+        raise place.error("declares no tools that needle can call; add a function, or write []")
     if len(found) > limits.TOOLS:
         raise place.error(f"declares more than the limit of {limits.TOOLS:,} tools; split them up")
     tools: dict[str, Tool] = {}

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from needle.backends.llamacpp.llama import Model
+from needle.backends.llamacpp.model import Model
 from needle.cases import Case
 from needle.config import Settings
 from needle.errors import InputError, ModelError
@@ -16,7 +16,7 @@ from needle.model.cache import ensure
 from needle.model.catalogue import ADAPTER, RECIPES
 from needle.model.convert import convert
 from needle.notation.compact import CompactNotation
-from needle.notation.interface import Context
+from needle.notation.interface import Preamble
 from needle.protocol import Turn
 from needle.tuning.packing import Pack
 from needle.tuning.trainer import Trainer, schedule
@@ -53,12 +53,12 @@ def _epoch(cases: list[Case], notation: CompactNotation, system: str, chance: ra
     }
     packs = [Pack()]
     for case in sorted(shuffled, key=lambda case: first_seen[case.toolset]):
-        context = Context(
+        preamble = Preamble(
             case.toolset, (system if case.system is None else case.system).strip(), datetime.date.today()
         )
         turn = Turn(case.query, calls=case.answers)
         length = len(
-            [*itertools.chain(*notation.prompt(context, [turn])), *notation.answer(case.toolset, turn)]
+            [*itertools.chain(*notation.prompt(preamble, [turn])), *notation.answer(case.toolset, turn)]
         )
         if length > LONGEST_CASE:
             raise InputError(
@@ -66,7 +66,7 @@ def _epoch(cases: list[Case], notation: CompactNotation, system: str, chance: ra
             )
         if packs[-1].answers >= CASES_A_STEP or len(packs[-1].tokens) >= TOKENS_A_STEP:
             packs.append(Pack())
-        packs[-1].add(notation, context, [turn])
+        packs[-1].add(notation, preamble, [turn])
     return chance.sample(packs, len(packs))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from needle.notation.compact import CompactNotation
-from needle.notation.interface import Context
+from needle.notation.interface import Preamble
 from needle.protocol import Turn
 
 
@@ -18,14 +18,14 @@ class Pack:
     answers: int = 0
     _children: dict[tuple[int, int], int] = field(default_factory=dict)
 
-    def add(self, notation: CompactNotation, context: Context, turns: list[Turn]) -> None:
+    def add(self, notation: CompactNotation, preamble: Preamble, turns: list[Turn]) -> None:
         """Adds a conversation, with a loss on each of its answers."""
         for count, turn in enumerate(turns, 1):
             node = -1
-            for segment in notation.prompt(context, turns[:count]):
+            for segment in notation.prompt(preamble, turns[:count]):
                 for token in segment:
                     node = self._child(node, token)
-            *body, last = notation.answer(context.tools, turn)
+            *body, last = notation.answer(preamble.tools, turn)
             for token in body:
                 self.predictions.append((node, token))
                 node = self._child(node, token)

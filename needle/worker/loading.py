@@ -6,46 +6,69 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from needle import limits
 from needle.backends.interface import Backend
 from needle.backends.kernel import binding
-from needle.backends.kernel.backend import PagedBackend
-from needle.backends.llamacpp import llama
-from needle.backends.store import Store
-from needle.model.catalogue import NOTATION_KEY
+from needle.backends.kernel.backend import KernelBackend
+from needle.backends.llamacpp.layout import read_layout
+from needle.backends.llamacpp.model import Model
+from needle.backends.store import Quota, Store
+from needle.errors import ModelError
+from needle.model.catalogue import NOTATION_KEY, NOTATION_VERSION
+from needle.notation.compact import CompactNotation
+from needle.notation.interface import Notation
 from needle.protocol import Setup
+from needle.worker.scheduler import MOST_SEQUENCES
 
 
 def load(
     setup: Setup, gpu: int | None, on_progress: Callable[[], None], native: contextlib.ExitStack
-) -> tuple[llama.Model, Backend]:
+) -> tuple[Model, Backend]:
     """What must be freed goes on `native`."""
     path, offset = Path(setup.model), setup.model_offset
-    layout = llama.read_layout(path, offset) if setup.kernel and not gpu else None
+    layout = read_layout(path, offset) if setup.kernel and not gpu else None
     if not (layout and NOTATION_KEY in layout.keys and (plan := binding.plan(layout))):
-        from needle.backends.llamacpp.backend import (
-            PromptCache,  # it brings numpy, which the kernel does without
-        )
+        # These bring numpy, which the kernel does without.
+        from needle.backends.llamacpp.backend import LlamaBackend
+        from needle.backends.llamacpp.context import Context
 
-        model = native.enter_context(contextlib.closing(llama.Model(path, gpu, on_progress, offset)))
-        context = llama.Context(model, setup.context, setup.threads, limits.BATCHED_REQUESTS + 1)
+        model = native.enter_context(contextlib.closing(Model(path, gpu, on_progress, offset)))
+        context = Context(model, setup.context, setup.threads, MOST_SEQUENCES + 1)
         native.callback(context.close)
-        return model, PromptCache(context, _store(setup, "prefixes", context.build, limits.PREFIXES_BYTES))
+        prefixes, _ = _stores(setup, context.build)
+        return model, LlamaBackend(context, prefixes)
 
     with concurrent.futures.ThreadPoolExecutor(1) as pool:  # the weights load beside the vocabulary
         opening = pool.submit(binding.Kernel, path, *plan, setup.threads)
-        model = llama.Model(path, None, on_progress, offset, with_weights=False)
+        model = Model(path, None, on_progress, offset, with_weights=False)
         native.callback(model.close)
         assert model.vocabulary.guidance
     kernel = native.enter_context(contextlib.closing(opening.result()))
-    prefixes = _store(setup, "prefixes", kernel.build, limits.PREFIXES_BYTES)
-    blocks = _store(setup, "blocks", kernel.build, limits.BLOCKS_BYTES)
-    return model, PagedBackend(kernel, setup.context, prefixes, blocks)
+    return model, KernelBackend(kernel, setup.context, *_stores(setup, kernel.build))
 
 
-def _store(setup: Setup, name: str, build: str, limit: int) -> Store | None:
+def notation(model: Model) -> Notation:
+    version = model.metadata(NOTATION_KEY)
+    if version == NOTATION_VERSION:
+        return CompactNotation(model.vocabulary)
+    if version is not None:
+        raise ModelError(
+            f"the model was tuned for notation {version}, which this needle does not know; upgrade needle"
+        )
+    template = model.metadata("tokenizer.chat_template.tool_use") or model.metadata("tokenizer.chat_template")
+    if not template:
+        raise ModelError("the model has no chat template; choose a tool-calling model")
+    from needle.notation.template import TemplateNotation  # jinja2 is slow to load, and only this needs it
+
+    return TemplateNotation(model.vocabulary, template, model.bos if model.adds_bos else None, model.eos)
+
+
+def _stores(setup: Setup, build: str) -> tuple[Store | None, Store | None]:
+    """For whole tool sets, and for a catalogue's single tools."""
     if setup.cache_dir is None:
-        return None
+        return None, None
     file = os.stat(setup.model)  # any change to the file changes one of these; hashing it would take a second
-    model = f"{file.st_ino} {file.st_size} {file.st_mtime_ns} {file.st_ctime_ns}"
-    return Store(Path(setup.cache_dir, name), f"{model} {build}", limit)
+    maker = f"{file.st_ino} {file.st_size} {file.st_mtime_ns} {file.st_ctime_ns} {build}"
+    prefixes, blocks = Path(setup.cache_dir, "prefixes"), Path(setup.cache_dir, "blocks")
+    quota = Quota([prefixes, blocks], setup.cache_limit)
+    quota.trim()
+    return Store(prefixes, maker, quota), Store(blocks, maker, quota)

@@ -1,108 +1,66 @@
 """The worker process: it owns the native model and answers jobs from its pipe."""
 
-import collections
 import contextlib
+import dataclasses
 import gc
-import json
 import os
-import queue
 import resource
-import socket
 import sys
-import threading
+import time
 import traceback
 from pathlib import Path
-from typing import Any
 
-from needle import limits, protocol
-from needle.answering.answerer import Engine
-from needle.backends.llamacpp import llama
-from needle.errors import ModelError, NeedleError, Refusal
+from needle import protocol
+from needle.answering.answerer import Answerer
+from needle.backends.interface import Backend
+from needle.backends.llamacpp import library
+from needle.errors import InputError, ModelError, NeedleError, Refusal
 from needle.worker import loading
-from needle.worker.scheduler import Scheduler, Task
+from needle.worker.pipe import Closed, Pipe
+from needle.worker.scheduler import Scheduler, finish
+from needle.worker.task import Task
 
 QUIET_SECONDS = 0.05  # spare-time work waits this long for another request
-EXIT_SECONDS = 1.0
+PROGRESS_SECONDS = 3.0
 
 
-class Closed(BaseException):
-    """The server has closed the pipe."""
+class Notifier:
+    def __init__(self, pipe: Pipe) -> None:
+        self._pipe = pipe
+        self._progress_due: float | None = None
 
-
-class Pipe:
-    def __init__(self, descriptor: int) -> None:
-        self._socket = socket.socket(fileno=descriptor)
-        self._inbox: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
-        self.waiting: collections.deque[dict[str, Any]] = collections.deque()
-        self.cancelled: set[int] = set()
-        self.current: int | None = None  # the job whose code is running
-        threading.Thread(target=self._read, daemon=True).start()
-
-    def _read(self) -> None:
-        try:
-            for line in self._socket.makefile("rb"):
-                self._inbox.put(json.loads(line))
-        finally:
-            self._inbox.put(None)
-            threading.Event().wait(EXIT_SECONDS)  # time for an orderly end, but not for a stuck one
-            os._exit(0)
-
-    def send(self, kind: str, **fields: Any) -> None:
-        try:
-            self._socket.sendall(protocol.encode(kind, **fields))
-        except OSError as error:
-            raise Closed from error
-
-    def next_work(self) -> dict[str, Any]:
-        self.wait()
-        return self.waiting.popleft()
-
-    def wait(self, seconds: float | None = None) -> None:
-        """Returns when there is work, or after so long a silence."""
-        with contextlib.suppress(queue.Empty):
-            while not self.waiting:
-                self._handle(self._inbox.get(timeout=seconds))
-
-    def attend(self) -> None:
-        """Called between passes: answers pings, and ends a job that was cancelled."""
-        while not self._inbox.empty():
-            self._handle(self._inbox.get())
-        if self.current in self.cancelled:
-            raise Refusal("cancelled", "The request was cancelled.")
-
-    def _handle(self, message: dict[str, Any] | None) -> None:
-        if message is None:
-            raise Closed
-        if message["kind"] == "ping":
-            self.send("pong")
-        elif message["kind"] == "cancel":
-            self.cancelled.add(message["id"])
-        else:
-            self.waiting.append(message)
+    def __call__(self, text: str, level: protocol.NoticeLevel) -> None:
+        """Progress is passed on only now and then, so a quick start shows none."""
+        if level == "progress":
+            now = time.monotonic()
+            self._progress_due = self._progress_due or now + PROGRESS_SECONDS
+            if now < self._progress_due:
+                return
+            self._progress_due = now + PROGRESS_SECONDS
+        self._pipe.send("notice", text=text, level=level)
 
 
 def main(descriptor: int) -> None:
     # A crash must not leave the model and users' text on disk.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     pipe = Pipe(descriptor)
-
-    def notify(text: str, is_warning: bool) -> None:
-        pipe.send("notice", text=text, is_warning=is_warning)
-
+    notify = Notifier(pipe)
     with contextlib.ExitStack() as native, contextlib.suppress(Closed):
         try:
             setup = protocol.Setup(**pipe.next_work()["setup"])
-            device, gpu = llama.find_device(setup.device)
+            device, gpu = library.find_device(setup.device)
             pipe.send("device", name=device)
-            if device == "cpu" and setup.device == "auto" and (absent := llama.idle_backend()):
-                notify(f"this build found no {absent} device or driver; using the CPU", True)
+            if device == "cpu" and setup.device == "auto" and (absent := library.idle_backend()):
+                notify(f"this build found no {absent} device or driver; using the CPU", "warning")
             model, backend = loading.load(setup, gpu, pipe.attend, native)
-            engine = Engine(model, backend, setup, pipe.attend, notify)
-            engine.warm_up()
+            answerer = Answerer(
+                backend, model.vocabulary, loading.notation(model), setup, pipe.attend, notify
+            )
+            _warm_up(answerer, backend, pipe, notify)
             gc.freeze()  # so that no request pays for looking through what start-up made
             name = model.metadata("general.name") or Path(setup.model).stem
             pipe.send("ready", name=name, engine=backend.name)
-            _serve(engine, pipe)
+            _serve(answerer, backend, pipe, notify)
         except NeedleError as error:
             pipe.send("failed", exit_code=error.exit_code, sentence=str(error))
         except Exception as error:
@@ -110,30 +68,48 @@ def main(descriptor: int) -> None:
     os._exit(0)  # the libraries' exit handlers can throw on a lost GPU
 
 
-def _serve(engine: Engine, pipe: Pipe) -> None:
+def _warm_up(answerer: Answerer, backend: Backend, pipe: Pipe, notify: Notifier) -> None:
+    """Whatever is wrong with the model or the tools shows here, before any request can fail."""
+
+    def enter(task: Task) -> None:
+        pipe.attend()
+        if task.is_long and task.backlog:
+            done = task.uncached - task.backlog
+            notify(f"evaluating the tools: {done:,} of {task.uncached:,} tokens", "progress")
+
+    try:
+        finish(answerer.warm_up(), backend, enter)
+    except Refusal as refusal:
+        raise (ModelError if refusal.code == "internal" else InputError)(str(refusal)) from refusal
+
+
+def _serve(answerer: Answerer, backend: Backend, pipe: Pipe, notify: Notifier) -> None:
     def enter(task: Task) -> None:
         pipe.current = task.id
         pipe.attend()
 
-    scheduler, spare_time = Scheduler(engine.backend, enter), Scheduler(engine.backend, enter)
-    spare_time.add(0, engine.spare_time_work())
-    must_prove_itself = False
+    jobs, spare_time = Scheduler(backend, enter), Scheduler(backend, enter)
+    spare_time.tasks.append(Task(0, answerer.spare_time_work()))
+    must_prove_itself, said_waiting = False, list[int]()
     while True:
         pipe.current = None
         pipe.attend()
-        while pipe.waiting and len(scheduler) < limits.BATCHED_REQUESTS:
-            message = pipe.waiting.popleft()
-            scheduler.add(message["id"], engine.work(protocol.decode_job(message["job"])))
-        if scheduler:
-            for task in scheduler.turn():
+        while pipe.received:
+            message = pipe.received.popleft()
+            job = protocol.decode_job(message["job"])
+            jobs.tasks.append(Task(message["id"], answerer.answer(job), job.deadline))
+        if jobs.tasks:
+            for task in jobs.turn():
                 must_prove_itself |= _report(task, pipe)
-            if not scheduler and not must_prove_itself:
+            if (waiting := [task.id for task in jobs.tasks if task.is_waiting]) != said_waiting:
+                pipe.send("waiting", ids=(said_waiting := waiting))
+            if not jobs.tasks and not must_prove_itself:
                 pipe.wait(QUIET_SECONDS)
         elif must_prove_itself:
             # If this fails too, the worker is broken, and ends rather than pass for healthy.
-            engine.warm_up()
+            _warm_up(answerer, backend, pipe, notify)
             must_prove_itself = False
-        elif spare_time:
+        elif spare_time.tasks:
             for task in spare_time.turn():
                 if task.error:
                     raise task.error
@@ -147,13 +123,12 @@ def _report(task: Task, pipe: Pipe) -> bool:
     pipe.cancelled.discard(task.id)
     match task.error:
         case None:
-            outcome: protocol.Outcome = task.result
-            outcome.company = task.company / max(task.passes, 1)
-            outcome.reply["peak_ram_mb"] = _peak_megabytes()
-            outcome.reply["timings"] |= {"passes": task.passes, "passes_ms": round(1000 * task.seconds, 1)}
+            timings = task.result.timings + task.timings
+            outcome = dataclasses.replace(task.result, timings=timings, peak_ram_mb=_peak_megabytes())
             pipe.send("outcome", id=task.id, outcome=outcome)
         case Refusal() as refusal:
-            pipe.send("refusal", id=task.id, code=refusal.code, sentence=str(refusal))
+            fields = {"code": refusal.code, "sentence": str(refusal), "retry_after": refusal.retry_after}
+            pipe.send("refusal", id=task.id, **fields)
         case NeedleError() as error:  # the native state is in doubt, so this worker ends
             raise error
         case error:

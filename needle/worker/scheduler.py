@@ -1,76 +1,117 @@
-"""Runs several pieces of work side by side, with their steps in one pass."""
+"""Shares the model's passes between tasks, so that no short request waits for a long prompt.
+
+Short prompts and all decoding go into passes together. A long prompt is read in passes of its own, by
+turns with the other long ones. While there is work of both kinds, each kind gets half of the time.
+"""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
 
-from needle.backends.interface import Backend, Prediction, Step, Work
+from needle import limits
+from needle.backends.interface import Backend, Result, Start, Step, Work
+from needle.errors import Refusal
+from needle.worker.forecast import Forecast
+from needle.worker.task import Task
 
-
-@dataclass(eq=False)
-class Task:
-    id: int
-    work: Work[Any]
-    step: Step | None = None  # what it is waiting to have evaluated
-    predictions: list[Prediction] | None = field(default=None, repr=False)  # what it is to be sent next
-    result: Any = None
-    error: Exception | None = None
-    passes: int = 0
-    seconds: float = 0.0  # in those passes
-    company: int = 0  # the tasks in hand, summed over those passes
+MOST_SEQUENCES = 2 * limits.BATCHED_REQUESTS
 
 
 class Scheduler:
     def __init__(self, backend: Backend, enter: Callable[[Task], None]) -> None:
         """`enter` is called for each task at each turn, and ends the task if it raises."""
         self._backend, self._enter = backend, enter
-        self._tasks: list[Task] = []
-
-    def __len__(self) -> int:
-        return len(self._tasks)
-
-    def add(self, number: int, work: Work[Any]) -> None:
-        self._tasks.append(Task(number, work))
+        self.tasks: list[Task] = []  # the oldest first
+        self._forecast = Forecast(backend.step_tokens)
+        self._owed = 0.0  # seconds that short work may take before a long prompt has its next pass
+        self._last_long = -1  # the id of the long task that had the latest such pass
 
     def turn(self) -> list[Task]:
-        """Moves every task on to its next step, and returns those that end. If none does, runs a pass."""
-        ended = [task for task in self._tasks if not self._advance(task)]
-        if ended:  # their replies do not wait for the pass, and their places can be filled first
-            self._tasks = [task for task in self._tasks if task not in ended]
-        elif chosen := self._fill_pass():
-            started = time.perf_counter()
-            outputs = self._backend.run([task.step for task in chosen if task.step])
-            seconds = time.perf_counter() - started
-            for task, predictions in zip(chosen, outputs, strict=True):
-                task.step, task.predictions = None, predictions
-                task.passes, task.seconds = task.passes + 1, task.seconds + seconds
-                task.company += len(self._tasks)
+        """Moves every task on to its next wish, and returns those that end. If none does, runs a pass."""
+        for task in self.tasks:
+            self._advance(task)
+        self._start_waiting()
+        self._refuse_the_hopeless()
+        if ended := [task for task in self.tasks if task.has_ended]:  # their replies do not wait for a pass
+            self.tasks = [task for task in self.tasks if not task.has_ended]
+            for task in ended:
+                self._forecast.note_end(task)
+        else:
+            self._run_pass()
         return ended
 
-    def _advance(self, task: Task) -> bool:
+    def _advance(self, task: Task) -> None:
         try:
             self._enter(task)
-            if task.step is None:
-                predictions, task.predictions = task.predictions, None
-                task.step = next(task.work) if predictions is None else task.work.send(predictions)
-        except StopIteration as end:
-            task.result = end.value
+            if task.wish is None:
+                task.advance()
         except Exception as error:
-            task.error = error
-            task.work.close()
-        else:
-            return True
-        return False
+            task.fail(error)
 
-    def _fill_pass(self) -> list[Task]:
-        """The oldest task always moves. Then short steps go first, so that no long prompt holds them up."""
-        if len(self._tasks) == 1:
-            return self._tasks if self._tasks[0].step else []
-        ready = [(task.step, task) for task in self._tasks if task.step]
+    def _start_waiting(self) -> None:
+        """Gives room where it can, to the oldest first. Short and slow tasks have separate places."""
+        running = [task for task in self.tasks if task.start and not (task.is_waiting or task.has_ended)]
+        oldest_is_stuck = False
+        for task in self.tasks:
+            if not isinstance(start := task.wish, Start):
+                continue
+            task.uncached = start.sequence.uncached(start.prompt)
+            task.is_long = task.uncached > limits.SHORT_TOKENS
+            # If others went on passing the oldest, it might never find room. But waiting with it behind a
+            # slow task would make a short one slow.
+            gives_way = oldest_is_stuck and (task.is_long or not any(other.is_slow for other in running))
+            peers = sum(other.is_slow == task.is_long for other in running)
+            has_place = peers < limits.BATCHED_REQUESTS and len(running) < MOST_SEQUENCES and not gives_way
+            if has_place and start.sequence.reserve(start.prompt, start.max_tokens, not task.is_long):
+                running.append(task)
+                task.wish = None
+                self._advance(task)
+            elif task is self.tasks[0]:
+                oldest_is_stuck = True
+
+    def _refuse_the_hopeless(self) -> None:
+        for place, task in enumerate(self.tasks):
+            if not (task.is_forecast or task.has_ended) and (task.is_long or task.is_waiting):
+                try:
+                    self._forecast.check(task, [ahead for ahead in self.tasks[:place] if not ahead.has_ended])
+                except Refusal as refusal:
+                    task.fail(refusal)
+
+    def _run_pass(self) -> None:
+        ready = [(task, task.wish) for task in self.tasks if isinstance(task.wish, Step)]
+        long = [(task, step) for task, step in ready if task.is_long and task.backlog]
+        short = [(task, step) for task, step in ready if not (task.is_long and task.backlog)]
+        if short and (self._owed > 0 or not long):
+            self._owed -= self._evaluate(self._batch(short))
+        elif long:
+            task, step = next((pair for pair in long if pair[0].id > self._last_long), long[0])
+            self._last_long, self._owed = task.id, self._evaluate([(task, step)])
+            self._forecast.note_long_pass(step, self._owed)
+
+    def _batch(self, ready: list[tuple[Task, Step]]) -> list[tuple[Task, Step]]:
+        """The oldest task always moves, and then the smallest steps that fit."""
         tokens, outputs, chosen = self._backend.pass_tokens, self._backend.pass_outputs, []
-        for step, task in ready[:1] + sorted(ready[1:], key=lambda pair: len(pair[0].tokens)):
+        for task, step in ready[:1] + sorted(ready[1:], key=lambda pair: len(pair[1].tokens)):
             if len(step.tokens) <= tokens and step.outputs <= outputs:
                 tokens, outputs = tokens - len(step.tokens), outputs - step.outputs
-                chosen.append(task)
+                chosen.append((task, step))
         return chosen
+
+    def _evaluate(self, batch: list[tuple[Task, Step]]) -> float:
+        backlogs, started = [task.backlog for task, _ in batch], time.perf_counter()
+        outputs = self._backend.run([step for _, step in batch])
+        seconds = time.perf_counter() - started
+        for (task, _), logits, backlog in zip(batch, outputs, backlogs, strict=True):
+            task.take_pass(logits, seconds, len(batch), is_prefill=backlog > 0)
+        return seconds
+
+
+def finish(work: Work[Result], backend: Backend, enter: Callable[[Task], None] = lambda task: None) -> Result:
+    """Does a piece of work that has the backend to itself."""
+    scheduler, task = Scheduler(backend, enter), Task(0, work)
+    scheduler.tasks.append(task)
+    while not scheduler.turn():
+        pass
+    if task.error:
+        raise task.error
+    result: Result = task.result
+    return result

@@ -59,14 +59,14 @@ def before(owner, name, stage):
 
 
 if "--internal-worker" in sys.orig_argv:
-    from needle.backends.llamacpp import llama
-    from needle.decoding import decoder as decode
+    from needle.backends.llamacpp import library, model
+    from needle.decoding import decoder
 
-    before(llama, "find_device", "device")
-    before(llama.Model, "__init__", "load")
-    before(decode.Decoder, "work", "prefill")
-    before(decode.Decoder, "_evaluate", "decode")
-    before(llama.Model, "close", "shutdown")
+    before(library, "find_device", "device")
+    before(model.Model, "__init__", "load")
+    before(decoder.Decoder, "decode", "prefill")
+    before(decoder.Decoder, "_evaluate", "decode")
+    before(model.Model, "close", "shutdown")
 elif "--serve" in sys.orig_argv:
     from needle.server import service
 

@@ -8,12 +8,12 @@ import os
 from ctypes import POINTER, c_bool, c_char_p, c_float, c_int, c_int32, c_int64, c_void_p
 from pathlib import Path
 
-from needle.backends.interface import Options, not_numbers
-from needle.backends.llamacpp.llama import Layout
+from needle.backends.interface import TopK, not_numbers
+from needle.backends.llamacpp.layout import Layout
 from needle.errors import ModelError
 
 LIBRARY = Path(__file__).with_name("libkernel.so")
-HEAD, QUERIES, PAGE_TOKENS, NOMINEES = 64, 4, 16, 32
+HEAD, QUERIES, PAGE_TOKENS, TOP_K = 64, 4, 16, 32
 MAX_WIDTH, MAX_VOCABULARY, MAX_TOKENS, MAX_OUTPUTS = 4096, 2**18, 128, 16
 F32, Q8_0 = 0, 8
 
@@ -25,27 +25,27 @@ class Shape(ctypes.Structure):
     )
 
 
-class Page(ctypes.Structure):
-    _fields_ = (("sheets", c_void_p), ("count", c_int32))
+class PageEntry(ctypes.Structure):
+    _fields_ = (("heads", c_void_p), ("count", c_int32))
 
 
 class Step(ctypes.Structure):
     _fields_ = (
-        ("pages", POINTER(Page)),
+        ("pages", POINTER(PageEntry)),
         *((name, c_int32) for name in ("page_count", "position", "tokens", "outputs")),
     )
 
 
-class Ranking(ctypes.Structure):
+class Top(ctypes.Structure):
     _fields_ = (
         ("count", c_int32),
-        ("tokens", c_int32 * NOMINEES),
-        ("logits", c_float * NOMINEES),
+        ("tokens", c_int32 * TOP_K),
+        ("logits", c_float * TOP_K),
         ("rest", c_float),
     )
 
 
-class Favourite(ctypes.Structure):
+class Argmax(ctypes.Structure):
     _fields_ = (("token", c_int32), ("probability", c_float))
 
 
@@ -58,8 +58,8 @@ def _library() -> ctypes.CDLL | None:
         ("supported", c_bool),
         ("open", c_void_p, c_int, POINTER(Shape), POINTER(c_int64), c_int),
         ("close", None, c_void_p),
-        ("run", c_bool, c_void_p, POINTER(Step), c_int, POINTER(c_int32), POINTER(Favourite)),
-        ("rank", c_bool, c_void_p, c_int, c_char_p, POINTER(Ranking)),
+        ("run", c_bool, c_void_p, POINTER(Step), c_int, POINTER(c_int32), POINTER(Argmax)),
+        ("top_k", c_bool, c_void_p, c_int, c_char_p, POINTER(Top)),
     ):
         function = getattr(library, f"kernel_{name}")
         function.restype, function.argtypes = result, arguments
@@ -110,24 +110,24 @@ class Kernel:
         self.page_bytes: int = shape.layers * (shape.width // QUERIES) * PAGE_TOKENS * 4
         self.build = "kernel " + hashlib.sha256(LIBRARY.read_bytes()).hexdigest()
         self._steps, self._tokens = (Step * MAX_TOKENS)(), (c_int32 * MAX_TOKENS)()
-        self._rankings, self.favourites = (Ranking * 2)(), (Favourite * MAX_OUTPUTS)()
+        self._tops, self.argmaxes = (Top * 2)(), (Argmax * MAX_OUTPUTS)()
 
     def run(self, steps: list[Step], tokens: list[int]) -> None:
         assert len(tokens) <= MAX_TOKENS and sum(step.outputs for step in steps) <= MAX_OUTPUTS
         self._steps[: len(steps)], self._tokens[: len(tokens)] = steps, [*tokens]
         self._check(
-            self._library.kernel_run(self._handle, self._steps, len(steps), self._tokens, self.favourites)
+            self._library.kernel_run(self._handle, self._steps, len(steps), self._tokens, self.argmaxes)
         )
 
-    def options(self, output: int, mask: bytes) -> Options:
-        self._check(self._library.kernel_rank(self._handle, output, mask, self._rankings))
-        allowed, others = ([*ranking.logits[: ranking.count], ranking.rest] for ranking in self._rankings)
+    def top_k(self, output: int, mask: bytes) -> TopK:
+        self._check(self._library.kernel_top_k(self._handle, output, mask, self._tops))
+        allowed, others = ([*top.logits[: top.count], top.rest] for top in self._tops)
         if not math.isfinite(best := allowed[0]) or math.isnan(sum(allowed)):
             raise not_numbers()
         weights = [math.exp(min(logit - best, 80)) for logit in allowed]
         total, barred = sum(weights), sum(math.exp(min(logit - best, 80)) for logit in others)
-        tokens = self._rankings[0].tokens[: len(allowed) - 1]
-        return Options(tokens, [weight / total for weight in weights[:-1]], total / (total + barred))
+        tokens = self._tops[0].tokens[: len(allowed) - 1]
+        return TopK(tokens, [weight / total for weight in weights[:-1]], total / (total + barred))
 
     def _check(self, succeeded: bool) -> None:
         if not succeeded:

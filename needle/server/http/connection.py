@@ -10,7 +10,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from needle import limits
 from needle.errors import Refusal
 from needle.server import replies
-from needle.server.http.gate import refusal_response
+from needle.server.http.responses import refusal_response
 from needle.server.log import Log
 
 

@@ -87,9 +87,9 @@ async def wait_while_connected(
 
 def summarise(request: Request, reply: replies.Reply, text: str, with_text: bool) -> None:
     """Notes what the log and the metrics are to say of this request."""
-    request.state.summary = {"outcome": replies.outcome(reply), **reply["timings"]}
+    request.state.summary = {"outcome": reply.summary, **vars(reply.timings)}
     if with_text:
-        request.state.summary |= {"input": text, "calls": reply["function_calls"]}
+        request.state.summary |= {"input": text, "calls": reply.function_calls}
 
 
 def as_refusal(error: Exception, request: Request, log: Log) -> Refusal:

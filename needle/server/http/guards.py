@@ -27,12 +27,8 @@ def check_source(request: Request, settings: Settings) -> None:
     if not settings.api_key and not is_loopback(re.sub(r":\d*$", "", host).strip("[]")):
         raise Refusal("forbidden", "The Host header does not name this machine; use 127.0.0.1 or localhost.")
     origin = request.headers.get("origin")
-    if origin is not None and origin != f"http://{host}" and not is_allowed(origin, settings):
+    if origin is not None and origin != f"http://{host}" and origin.lower() not in settings.allow_origins:
         raise Refusal("forbidden", "Requests from this Origin are refused; name it with --allow-origin.")
-
-
-def is_allowed(origin: str, settings: Settings) -> bool:
-    return origin.lower() in settings.allow_origins
 
 
 def check_key(request: Request, settings: Settings) -> None:

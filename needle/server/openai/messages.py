@@ -53,15 +53,13 @@ class History:
         return self.turns[-1]
 
 
-def read_messages(messages: Any) -> tuple[str | None, list[Turn], list[Turn] | None]:
+def read_messages(messages: list[dict[str, Any]]) -> tuple[str | None, list[Turn], list[Turn] | None]:
     """The system text and the turns. After a question of ours, also the turns if the user has moved on."""
-    if not isinstance(messages, list) or not messages:
+    if not messages:
         raise bad("messages", "must be a list with at least one message")
     history, text, last_role = History(), "", None
     for index, message in enumerate(messages):
         where = f"messages[{index}]"
-        if not isinstance(message, dict):
-            raise bad(where, f"must be an object, not {show(message)}")
         role, content = message.get("role"), _text(message.get("content"), f"{where}.content")
         if role in ("system", "developer"):
             history.system.append(content)

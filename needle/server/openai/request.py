@@ -4,17 +4,35 @@ import dataclasses
 import json
 import sys
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
+
+import msgspec
 
 from needle.protocol import Job, Turn
-from needle.server.http import requests
+from needle.server import requests
 from needle.server.openai.messages import bad, read_messages
 from needle.tools.place import show
 
 WRAPPER = "value"  # holds a format that is not an object, since a tool's parameters must be one
-NO_TOOLS = '[{"name": "wait"}]'  # a prompt needs one, though it may not be called
 # Options that would change what the reply means, and the one value of each that asks for nothing.
 UNSUPPORTED = {"n": 1, "logprobs": False, "functions": [], "function_call": "none", "audio": None}
+
+
+class StreamOptions(msgspec.Struct):
+    include_usage: bool | None = None
+
+
+class ChatBody(msgspec.Struct):
+    messages: list[dict[str, Any]] = []
+    model: Any = None
+    tools: list[Any] | None = None
+    tool_choice: str | dict[str, Any] = "auto"
+    parallel_tool_calls: bool = True
+    response_format: dict[str, Any] | None = None
+    max_completion_tokens: requests.Count | None = None
+    max_tokens: requests.Count | None = None
+    stream: bool = False
+    stream_options: StreamOptions | None = None
 
 
 @dataclass(frozen=True)
@@ -32,47 +50,37 @@ def read_chat(body: bytes) -> Chat:
     for name, harmless in UNSUPPORTED.items():
         if fields.get(name, harmless) != harmless:
             raise bad(name, "is not supported" + "; use tools and tool_choice" * name.startswith("function"))
-    system, turns, moved_on = read_messages(fields.get("messages"))
-    caps = [
-        requests.positive(fields, name, int, "a whole number")
-        for name in ("max_completion_tokens", "max_tokens")
-    ]
-    plain = Job(turns, caps[0] or caps[1] or sys.maxsize, system=system, may_drop_turns=False)
-    tools = _typed(fields, "tools", list, None)
-    choice, only = _choice(fields.get("tool_choice", "auto"))
+    asked = requests.convert(fields, ChatBody)
+    system, turns, moved_on = read_messages(asked.messages)
+    cap = asked.max_completion_tokens or asked.max_tokens or sys.maxsize
+    plain, tools = Job(turns, cap, system=system, may_drop_turns=False), asked.tools
+    choice, allowed = _choice(asked.tool_choice)
     if tools == []:
         if choice == "required":
             raise bad("tool_choice", "asks for a call, but tools is empty")
         choice = "none"
     job: Job | None = dataclasses.replace(
         plain,
-        tools=None if tools is None else json.dumps(tools, ensure_ascii=False) if tools else NO_TOOLS,
+        tools=None if tools is None else json.dumps(tools, ensure_ascii=False),
         choice=choice,
-        only=only,
-        parallel=_typed(fields, "parallel_tool_calls", bool, True),
+        allowed=allowed,
+        parallel=asked.parallel_tool_calls,
     )
-    extraction, (tool, is_wrapped) = None, _format(_typed(fields, "response_format", dict, {"type": "text"}))
+    extraction, (tool, is_wrapped) = None, _format(asked.response_format or {"type": "text"})
     if tool:
         document = json.dumps([tool], ensure_ascii=False)
         extraction = dataclasses.replace(plain, tools=document, choice="required", parallel=False)
         job = job if choice == "required" or (tools and choice == "auto") else None
-    usage = _typed(fields, "stream_options", dict, {}).get("include_usage") is True
-    return Chat(job, extraction, moved_on, is_wrapped, _typed(fields, "stream", bool, False), usage)
+    usage = bool(asked.stream_options and asked.stream_options.include_usage)
+    return Chat(job, extraction, moved_on, is_wrapped, asked.stream, usage)
 
 
-def _typed(fields: dict[str, Any], name: str, kind: type, default: Any) -> Any:
-    if name in fields and not isinstance(fields[name], kind):
-        noun = {list: "a list", dict: "an object", bool: "true or false"}[kind]
-        raise bad(name, f"must be {noun}, not {show(fields[name])}")
-    return fields.get(name, default)
-
-
-def _choice(value: Any) -> tuple[str, str | None]:
+def _choice(value: Any) -> tuple[Literal["auto", "none", "required"], list[str] | None]:
     match value:
         case "auto" | "none" | "required":
             return value, None
         case {"type": "function", "function": {"name": str(name)}}:
-            return "required", name
+            return "required", [name]
     named = '{"type": "function", "function": {"name": …}}'
     raise bad("tool_choice", f'must be "auto", "none", "required" or {named}, not {show(value)}')
 

@@ -18,7 +18,7 @@ STEADY_SECONDS = 60
 
 
 class Supervisor:
-    def __init__(self, settings: Settings, tools: str | None, log: Log) -> None:
+    def __init__(self, settings: Settings, tools: str, log: Log) -> None:
         self._settings, self.tools, self._log = settings, tools, log
         self._device = settings.device
         self._worker: WorkerProcess | None = None  # the latest that became ready
@@ -61,6 +61,7 @@ class Supervisor:
             settings.forced,
             bundle.model_offset(path),
             str(settings.cache_dir),
+            settings.cache_limit,
             str(settings.tool_index) if settings.tool_index else None,
             settings.kernel,
             *((str(embedder.path), embedder.offset) if embedder else (None, 0)),

@@ -20,10 +20,10 @@ EXIT_SECONDS = 1.2
 
 
 class WorkerLost(Refusal):
-    def __init__(self, cause: str, was_first: bool) -> None:
-        """`was_first` if the job had been in the worker longer than any other."""
+    def __init__(self, cause: str, was_first: bool, was_waiting: bool) -> None:
+        """`was_first` if no job had been in the worker longer, and `was_waiting` if it had no room there."""
         super().__init__("engine_unavailable", f"The engine {cause}. Try again.", retry_after=2)
-        self.was_first = was_first
+        self.was_first, self.was_waiting = was_first, was_waiting
 
 
 class WorkerProcess:
@@ -33,6 +33,7 @@ class WorkerProcess:
         self._ids = itertools.count(1)
         self._jobs: dict[int, asyncio.Future[Outcome | Refusal]] = {}
         self._abandoned: set[asyncio.Future[Outcome | Refusal]] = set()
+        self._waiting: list[int] = []
         self._ready: asyncio.Future[None] = self._loop.create_future()
         self._pong: asyncio.Future[None] | None = None
         self._pinger: asyncio.TimerHandle | None = None
@@ -76,7 +77,7 @@ class WorkerProcess:
 
     async def run(self, job: Job) -> Outcome:
         if self.ended.done():
-            raise WorkerLost(self.ended.result(), was_first=not self._jobs)
+            raise WorkerLost(self.ended.result(), was_first=not self._jobs, was_waiting=False)
         job_id = next(self._ids)
         self._send("job", id=job_id, job=job)
         self._jobs[job_id] = self._loop.create_future()
@@ -157,8 +158,8 @@ class WorkerProcess:
     def _end(self, cause: str) -> None:
         if not self.ended.done():
             self.ended.set_result(cause)
-            for place, result in enumerate(self._jobs.values()):  # the oldest first
-                _settle(result, WorkerLost(cause, was_first=not place))
+            for place, (job_id, result) in enumerate(self._jobs.items()):  # the oldest first
+                _settle(result, WorkerLost(cause, not place, job_id in self._waiting))
 
     def _send(self, kind: str, **fields: Any) -> None:
         if not self._writer.is_closing():
@@ -189,8 +190,10 @@ class WorkerProcess:
             case {"kind": "ready", "name": str(name), "engine": str(engine)}:
                 self.model_name, self.engine = name, engine
                 self._ready.set_result(None)
-            case {"kind": "notice", "text": str(text), "is_warning": True}:
-                self._log.warn(f"{text}")
+            case {"kind": "notice", "text": str(text), "level": "warning"}:
+                self._log.warn(text)
+            case {"kind": "notice", "text": str(text), "level": "progress"}:
+                self._log.announce(f"needle: {text}")
             case {"kind": "notice", "text": str(text)}:
                 self._log.event("worker", pid=self.pid, notice=text)
             case {"kind": "failed", "exit_code": int(code), "sentence": str(sentence)}:
@@ -201,7 +204,9 @@ class WorkerProcess:
             case {"kind": "outcome", "id": int(job_id), "outcome": dict(fields)}:
                 self._finish(job_id, protocol.decode_outcome(fields))
             case {"kind": "refusal", "id": int(job_id), "code": str(code), "sentence": str(sentence)}:
-                self._finish(job_id, Refusal(code, sentence))
+                self._finish(job_id, Refusal(code, sentence, message.get("retry_after")))
+            case {"kind": "waiting", "ids": list(ids)}:
+                self._waiting = ids
             case _:
                 raise ValueError("unknown message")
 

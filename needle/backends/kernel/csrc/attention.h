@@ -10,16 +10,16 @@ enum { HEAD = 64, QUERIES = 4, PAGE_TOKENS = 16 };  // QUERIES heads read each h
 typedef struct {
     Half keys[HEAD][PAGE_TOKENS];
     Half values[PAGE_TOKENS][HEAD];
-} Sheet;
+} HeadCache;
 
 typedef struct {
     float cosines[HEAD], sines[HEAD];  // each twice over, and the first sine of a pair negated
 } Rotation;
 
 typedef struct {
-    Sheet *sheets;  // one for each layer and head of keys
+    HeadCache *heads;  // one for each layer and head of keys
     int32_t count;
-} Page;
+} PageEntry;
 
 typedef __m256 Scores[QUERIES][2];
 
@@ -43,11 +43,11 @@ INLINE void accumulate(Scores sums, const float *weights, int width, const Half 
     }
 }
 
-INLINE void score_page(const float *queries, const Sheet *sheet, int count, Scores out, __m256 *peaks) {
+INLINE void score_page(const float *queries, const HeadCache *cache, int count, Scores out, __m256 *peaks) {
     Scores sums = {0};
-    for (size_t line = 0; line < sizeof sheet->values; line += 64)
-        _mm_prefetch((const char *)sheet->values + line, _MM_HINT_T1);
-    accumulate(sums, queries, HEAD, sheet->keys[0], PAGE_TOKENS, HEAD);
+    for (size_t line = 0; line < sizeof cache->values; line += 64)
+        _mm_prefetch((const char *)cache->values + line, _MM_HINT_T1);
+    accumulate(sums, queries, HEAD, cache->keys[0], PAGE_TOKENS, HEAD);
     UNROLLED for (int half = 0; half < 2; half++) {
         __m256i used = _mm256_cmpgt_epi32(_mm256_set1_epi32(count - 8 * half), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
         UNROLLED for (int query = 0; query < QUERIES; query++) {
@@ -59,15 +59,15 @@ INLINE void score_page(const float *queries, const Sheet *sheet, int count, Scor
 
 // One token's QUERIES heads over pages[0..last], of which the last is seen up to `slot`.
 // `scores` has room for every page.
-static void attend(const float *queries, const Page *pages, int last, int slot, int sheet, Scores *scores, float *out) {
+static void attend(const float *queries, const PageEntry *pages, int last, int slot, int head, Scores *scores, float *out) {
     __m256 peaks[QUERIES], totals[QUERIES] = {0};
     for (int query = 0; query < QUERIES; query++) peaks[query] = _mm256_set1_ps(-INFINITY);
     for (int page = 0; page <= last; page++) {
         if (page < last)
-            for (size_t line = 0; line < sizeof(Sheet) / 2; line += 64)
-                _mm_prefetch((const char *)(pages[page + 1].sheets + sheet) + line, _MM_HINT_T0);
+            for (size_t line = 0; line < sizeof(HeadCache) / 2; line += 64)
+                _mm_prefetch((const char *)(pages[page + 1].heads + head) + line, _MM_HINT_T0);
         int count = page < last ? pages[page].count : slot + 1;
-        score_page(queries, pages[page].sheets + sheet, count, scores[page], peaks);
+        score_page(queries, pages[page].heads + head, count, scores[page], peaks);
     }
     for (int query = 0; query < QUERIES; query++) {
         __m256 peak = _mm256_set1_ps(max_of(peaks[query]));
@@ -81,7 +81,7 @@ static void attend(const float *queries, const Page *pages, int last, int slot, 
         Scores sums = {0};
         for (int page = 0; page <= last; page++) {
             int count = page < last ? pages[page].count : slot + 1;
-            accumulate(sums, (float *)scores[page], PAGE_TOKENS, pages[page].sheets[sheet].values[0] + column, HEAD, count);
+            accumulate(sums, (float *)scores[page], PAGE_TOKENS, pages[page].heads[head].values[0] + column, HEAD, count);
         }
         UNROLLED for (int part = 0; part < 2 * QUERIES; part++)
             _mm256_storeu_ps(out + part / 2 * HEAD + column + part % 2 * 8, sums[part / 2][part % 2] * totals[part / 2]);

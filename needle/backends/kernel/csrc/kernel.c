@@ -1,6 +1,6 @@
 // What Python calls: needle's model on x86-64 processors with AVX2. See docs/architecture.md.
 
-#include "ranking.h"
+#include "top_k.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -34,18 +34,18 @@ EXPORT Model *kernel_open(int file, const Shape *shape, const int64_t *offsets, 
     return model;
 }
 
-// At most MAX_TOKENS tokens and MAX_OUTPUTS outputs in all. Each output gets its favourite.
-EXPORT bool kernel_run(Model *model, const Step *steps, int count, const int32_t *tokens, Favourite *favourites) {
+// At most MAX_TOKENS tokens and MAX_OUTPUTS outputs in all. Each output gets its argmax.
+EXPORT bool kernel_run(Model *model, const Step *steps, int count, const int32_t *tokens, Argmax *argmaxes) {
     if (!lay_out(model->pass, steps, count)) return false;
     run_pass(model->pass, tokens);
-    model->pass->favourites = favourites;
-    if (model->pass->outputs) pool_run(&model->pool, favourite_task, model->pass, model->pass->outputs);
+    model->pass->argmaxes = argmaxes;
+    if (model->pass->outputs) pool_run(&model->pool, argmax_task, model->pass, model->pass->outputs);
     return !model->unreadable;
 }
 
 // For an output of the latest pass: the best tokens that `mask` allows, and the best that it does not.
-EXPORT bool kernel_rank(Model *model, int output, const uint8_t *mask, Ranking rankings[2]) {
-    rank(model->pass, output, mask, 0, -INFINITY, &rankings[0]);
-    rank(model->pass, output, mask, 0xff, rankings[0].logits[0], &rankings[1]);
+EXPORT bool kernel_top_k(Model *model, int output, const uint8_t *mask, TopK tops[2]) {
+    rank(model->pass, output, mask, 0, -INFINITY, &tops[0]);
+    rank(model->pass, output, mask, 0xff, tops[0].logits[0], &tops[1]);
     return !model->unreadable;
 }

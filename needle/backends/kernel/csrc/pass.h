@@ -6,12 +6,12 @@
 enum { TASK_STRIPS = HEAD / TILE_ROWS, HEAD_TASK_STRIPS = 32, SPAN = HEAD_TASK_STRIPS * TILE_ROWS };
 
 typedef struct {
-    const Page *pages;  // the new tokens fill their last slots
+    const PageEntry *pages;  // the new tokens fill their last slots
     int32_t page_count, position, tokens, outputs;  // the last `outputs` tokens get logits
 } Step;
 
 typedef struct {
-    const Page *pages;
+    const PageEntry *pages;
     int page, slot;
     Rotation rotation;
 } Row;
@@ -25,7 +25,7 @@ typedef struct Pass {
     Activation normed[MAX_TOKENS * MAX_WIDTH / GROUP], inner[MAX_TOKENS * MAX_WIDTH / GROUP];
     Scores *scores;  // page_room for each thread
     int page_room;
-    struct Favourite *favourites;
+    struct Argmax *argmaxes;
     float peaks[MAX_OUTPUTS][MAX_VOCABULARY / SPAN];  // the highest of each span of logits
     float logits[];  // coarse, a vocabulary's worth for each output
 } Pass;
@@ -82,13 +82,13 @@ static void project_task(void *shared, int head, int thread) {
             rotate(numbers, &row->rotation, pass->queries + token * shape->width + head * HEAD);
             continue;
         }
-        Sheet *sheet = row->pages[row->page].sheets + pass->layer * narrow + head;
-        Half keys[HEAD], *halves = tensor == KEY ? keys : sheet->values[row->slot];
+        HeadCache *cache = row->pages[row->page].heads + pass->layer * narrow + head;
+        Half keys[HEAD], *halves = tensor == KEY ? keys : cache->values[row->slot];
         if (tensor == KEY) rotate(numbers, &row->rotation, numbers);
         for (int i = 0; i < HEAD; i += 8)
             _mm_storeu_si128((void *)(halves + i), _mm256_cvtps_ph(_mm256_loadu_ps(numbers + i), _MM_FROUND_NINT));
         if (tensor == KEY)
-            for (int i = 0; i < HEAD; i++) sheet->keys[i][row->slot] = keys[i];
+            for (int i = 0; i < HEAD; i++) cache->keys[i][row->slot] = keys[i];
     }
 }
 

@@ -3,24 +3,24 @@
 
 #include "pass.h"
 
-enum { NOMINEES = 32, NEGLIGIBLE = 12 };
+enum { TOP_K = 32, NEGLIGIBLE = 12 };
 
 typedef struct {
-    int32_t count, tokens[NOMINEES];  // best first
-    float logits[NOMINEES];
+    int32_t count, tokens[TOP_K];  // best first
+    float logits[TOP_K];
     float rest;  // one logit that stands for all the other tokens
-} Ranking;
+} TopK;
 
-typedef struct Favourite {
+typedef struct Argmax {
     int32_t token;
     float probability;
-} Favourite;
+} Argmax;
 
-static void insert(Ranking *ranking, int token, float logit) {
-    int at = ranking->count < NOMINEES ? ranking->count++ : NOMINEES - 1;
-    for (; at && ranking->logits[at - 1] < logit; at--)
-        ranking->tokens[at] = ranking->tokens[at - 1], ranking->logits[at] = ranking->logits[at - 1];
-    ranking->tokens[at] = token, ranking->logits[at] = logit;
+static void insert(TopK *top, int token, float logit) {
+    int at = top->count < TOP_K ? top->count++ : TOP_K - 1;
+    for (; at && top->logits[at - 1] < logit; at--)
+        top->tokens[at] = top->tokens[at - 1], top->logits[at] = top->logits[at - 1];
+    top->tokens[at] = token, top->logits[at] = logit;
 }
 
 // The sum of e^(logit - bar) over the tokens of the mask that are below the bar.
@@ -48,10 +48,10 @@ static float exact_logit(Pass *pass, int output, int token) {
 
 // Ranks the tokens whose bit in `mask`, after an exclusive or with `flip`, is set. `best` is the highest
 // logit known so far. The coarse head never errs by anything like NEGLIGIBLE, so it can rule tokens out.
-static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, float best, Ranking *out) {
+static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, float best, TopK *out) {
     int vocabulary = pass->model->shape.vocabulary;
     const float *coarse = pass->logits + output * vocabulary;
-    Ranking nominees = {0};
+    TopK nominees = {0};
     float bar = best - NEGLIGIBLE;
     for (int span = 0; span < vocabulary / SPAN; span++) {
         if (pass->peaks[output][span] <= bar) continue;
@@ -61,7 +61,7 @@ static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, floa
             for (int bits = (mask[byte] ^ flip) & _mm256_movemask_ps(above); bits; bits &= bits - 1) {
                 int token = 8 * byte + __builtin_ctz(bits);
                 if (coarse[token] > bar) insert(&nominees, token, coarse[token]);
-                if (nominees.count == NOMINEES) bar = nominees.logits[NOMINEES - 1];
+                if (nominees.count == TOP_K) bar = nominees.logits[TOP_K - 1];
             }
         }
     }
@@ -71,14 +71,14 @@ static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, floa
         float logit = exact_logit(pass, output, nominees.tokens[index]);
         insert(out, nominees.tokens[index], logit);
         best = fmaxf(best, logit);
-        if (index >= NOMINEES / 2) nominated += expf(nominees.logits[index] - bar), scored += expf(logit - bar);
+        if (index >= TOP_K / 2) nominated += expf(nominees.logits[index] - bar), scored += expf(logit - bar);
     }
     // The coarse head errs on the other tokens much as it did on the last nominees.
-    if (out->count == NOMINEES) out->rest = bar + logf(weight_below(coarse, vocabulary, mask, flip, bar) * scored / nominated);
+    if (out->count == TOP_K) out->rest = bar + logf(weight_below(coarse, vocabulary, mask, flip, bar) * scored / nominated);
 }
 
 // The likeliest token of all. Its probability is not a number if the logits are not.
-static void favourite_task(void *shared, int output, int thread) {
+static void argmax_task(void *shared, int output, int thread) {
     static uint8_t no_tokens[MAX_VOCABULARY / 8];
     Pass *pass = shared;
     int vocabulary = pass->model->shape.vocabulary, span = 0;
@@ -86,9 +86,9 @@ static void favourite_task(void *shared, int output, int thread) {
     for (int other = 1; other < vocabulary / SPAN; other++) span = peaks[other] > peaks[span] ? other : span;
     int token = span * SPAN;
     while (coarse[token] != peaks[span] && token % SPAN < SPAN - 1) token++;
-    Ranking all = {.logits = {NAN}};
+    TopK all = {.logits = {NAN}};
     rank(pass, output, no_tokens, 0xff, exact_logit(pass, output, token), &all);
     float total = expf(all.rest - all.logits[0]);
     for (int index = 0; index < all.count; index++) total += expf(all.logits[index] - all.logits[0]);
-    pass->favourites[output] = (Favourite){all.tokens[0], 1 / total};
+    pass->argmaxes[output] = (Argmax){all.tokens[0], 1 / total};
 }

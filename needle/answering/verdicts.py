@@ -1,0 +1,77 @@
+"""The verdict on a turn, from what the model wrote and what the checks found."""
+
+from dataclasses import replace
+
+from needle.checks import negation
+from needle.checks.calls import Findings, check
+from needle.checks.grounding import Evidence
+from needle.decoding.generation import Generation
+from needle.notation.interface import DATE_FACT, Answer, Preamble
+from needle.protocol import NEGATED_MESSAGE, Turn, Validation, Verdict
+from needle.tools import patterns
+
+
+def judge(
+    answer: Answer, generation: Generation, preamble: Preamble, turns: list[Turn], must_call: bool
+) -> Verdict:
+    turn = turns[-1]
+    if not answer.calls and not answer.negated:
+        if answer.text or (turn.results is not None and not turn.input):
+            reasoning = "answered in words" if turn.results is None else "answered from the results"
+            return Verdict(replace(turn, message=answer.text), "respond", reasoning=reasoning)
+        return Verdict(turn, reasoning="no tool fits the request")
+
+    facts = DATE_FACT.sub("", preamble.system)  # its digits would vouch for any date
+    said = [facts, *(text for past in turns for text in (past.input, past.results or ""))]
+    evidence = Evidence("\n".join(said))
+    with patterns.time_limit():
+        findings = check(
+            answer.calls, preamble.tools, evidence, lambda path: generation.certainty(answer.spans[path])
+        )
+    tools = preamble.tools.tools
+    forbidden = not must_call and any(
+        negation.forbids(turn.input, call, tools[call["name"]]) for call in findings.calls
+    )
+    if answer.negated or forbidden:
+        return _negated(turn, findings)
+    if findings.faults:
+        return _withheld(turn, findings)
+    return Verdict(
+        replace(turn, calls=findings.calls),
+        calls=findings.calls,
+        reasoning="; ".join(findings.notes) or "the call takes no values from the request",
+        indirect=findings.indirect,
+    )
+
+
+def truncated(turn: Turn, reached: int, asked: int) -> Verdict:
+    remedy = "raise max_tokens or --max" if reached == asked else "the context is full, so raise --context"
+    error = f"The answer was not finished within {reached:,} new tokens; {remedy}."
+    return Verdict(turn, "refuse", error_code="truncated", error=error)
+
+
+def _negated(turn: Turn, findings: Findings) -> Verdict:
+    names = [
+        f"{call['name']}.{key}" if key else call["name"]
+        for call in findings.calls
+        for key in call["arguments"] or [""]
+    ]
+    return Verdict(
+        replace(turn, withheld="negated", message=NEGATED_MESSAGE),
+        withheld_calls=findings.calls,
+        validation=Validation(ungrounded=[], negation=True, negated=names),
+        reasoning="the request forbids the action",
+    )
+
+
+def _withheld(turn: Turn, findings: Findings) -> Verdict:
+    faults, validation = findings.faults, Validation(ungrounded=[], negation=False)
+    for reason in dict.fromkeys(fault.reason for fault in faults):
+        validation[reason] = list(dict.fromkeys(fault.name for fault in faults if fault.reason == reason))
+    message = " ".join(dict.fromkeys(fault.question for fault in faults))
+    return Verdict(
+        replace(turn, calls=findings.calls_to_complete(), withheld=faults[0].reason, message=message),
+        withheld_calls=findings.calls,
+        validation=validation,
+        reasoning="; ".join(dict.fromkeys(f"{fault.name} is {fault.reason}" for fault in faults)),
+    )

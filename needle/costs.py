@@ -1,0 +1,62 @@
+"""What tools will cost, estimated from their text. It needs no model."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from needle import limits
+from needle.notation.descriptions import describe
+from needle.tools.place import show
+from needle.tools.toolset import ToolSet
+
+# About one token each: most of a word, up to three digits, a character of another script, or some marks.
+TOKEN = re.compile(r"[A-Z]?[a-z]{1,10}|[A-Z]{1,4}|\d{1,3}|[^\x00-\x7f]|[!-/:-@\[-`{-~]{1,3}\n?|\n")
+TOKEN_BYTES = 28_672
+TOKEN_SECONDS = 0.006  # on one core, at the start of a prompt
+DOUBLING_DEPTH = 3000  # a token with this many before it costs about twice what the first one does
+LARGE_TOOL_TOKENS, SLOW_SECONDS = 1000, 30
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of evaluating the tools once, with needle's own model on one core."""
+
+    tokens: int
+    megabytes: int
+    seconds: int
+
+
+def token_work(start: int, end: int) -> float:
+    """Of the tokens between two positions, with a prompt's first token as the unit."""
+    return (end - start) * (1 + (start + end) / 2 / DOUBLING_DEPTH)
+
+
+def assess(tools: ToolSet, context: int, cache_limit: int) -> tuple[Cost, str, list[str]]:
+    """The cost, a sentence that states it, and warnings about it."""
+    sizes = {name: len(TOKEN.findall(describe(tool))) for name, tool in tools.tools.items()}
+    tokens = sum(sizes.values())
+    is_catalogue = len(sizes) > limits.TOOLS_IN_PROMPT or (len(sizes) > 1 and tokens > context)
+    work = sum(token_work(0, size) for size in (sizes.values() if is_catalogue else [tokens]))
+    cost = Cost(tokens, math.ceil(tokens * TOKEN_BYTES / 2**20), math.ceil(work * TOKEN_SECONDS))
+    when = "in spare time, each request getting a shortlist" if is_catalogue else "at the first launch"
+    sentence = (
+        f"the tools take about {cost.tokens:,} tokens and {cost.megabytes:,} MiB of cache; "
+        f"one core evaluates them in about {cost.seconds:,} s, {when}"
+    )
+    warnings = [
+        f"{show(name)} takes about {size:,} tokens, "
+        + (f"more than --context {context:,}" if size > context else "which slows every request that sees it")
+        + "; shorten its descriptions and enums"
+        for name, size in sizes.items()
+        if size > min(context, LARGE_TOOL_TOKENS)
+    ]
+    if not is_catalogue and cost.seconds > SLOW_SECONDS:
+        warnings.append(
+            f"the first launch takes about {cost.seconds:,} s of one core; shorter tools start sooner"
+        )
+    if cost.megabytes * 2**20 > cache_limit:
+        warnings.append(
+            f"the tools take about {cost.megabytes:,} MiB once evaluated, more than --cache-limit "
+            f"{cache_limit // 2**20:,}; those that do not fit are evaluated again when they are needed"
+        )
+    return cost, sentence, warnings

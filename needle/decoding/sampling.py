@@ -1,0 +1,54 @@
+"""Chooses a token among those that the grammar allows. Nothing is left to chance."""
+
+import re
+from dataclasses import dataclass
+
+from needle.backends.interface import TopK
+from needle.decoding.generation import Choice
+
+DOMINANT = 0.9  # a token this likely is only checked against the grammar, which is quicker than a mask
+BIAS = DOMINANT / (1 - DOMINANT)  # so the bias cannot overturn a dominant token
+PUNCTUATION = re.compile(rb'["\])},;\n]+')
+
+
+@dataclass(frozen=True)
+class EndingBias:
+    """Among the ways of ending a line, this one gets better odds until it has been written so many times."""
+
+    ending: bytes
+    times: int
+
+
+def favouring(ending: bytes, top: TopK, pieces: list[bytes]) -> TopK:
+    """The line is as likely to end as before, or a call would lose its last arguments to the next."""
+    shares = dict(zip(top.tokens, top.shares, strict=True))
+    ends = {token: share for token, share in shares.items() if share and pieces[token].endswith(b"\n")}
+    weights = {token: ends[token] * (BIAS if pieces[token].endswith(ending) else 1) for token in ends}
+    shares |= {token: weights[token] * sum(ends.values()) / sum(weights.values()) for token in ends}
+    tokens = sorted(shares, key=shares.__getitem__, reverse=True)
+    return TopK(tokens, [shares[token] for token in tokens], top.allowed)
+
+
+def choose(top: TopK, pieces: list[bytes], offset: int) -> tuple[int, Choice]:
+    tokens, shares, best = top.tokens, top.shares, 0
+    if shares[0] < 0.5 and PUNCTUATION.fullmatch(pieces[tokens[0]]):
+        rivals = {
+            pieces[tokens[index]]: index for index, share in enumerate(shares) if share >= shares[0] / 50
+        }
+        best = rivals[likeliest_by_byte({piece: shares[index] for piece, index in rivals.items()})]
+    return tokens[best], Choice(offset, shares[best], shares[best] * top.allowed)
+
+
+def likeliest_by_byte(shares: dict[bytes, float]) -> bytes:
+    """Picks a token one byte at a time.
+
+    A token such as `"],` makes several choices at once. The ways of closing a list would otherwise
+    split their votes, and lose to the one way of going on.
+    """
+    position = 0
+    while len(shares) > 1:
+        groups: dict[bytes, dict[bytes, float]] = {}
+        for piece, share in shares.items():
+            groups.setdefault(piece[position : position + 1], {})[piece] = share
+        shares, position = max(groups.values(), key=lambda group: sum(group.values())), position + 1
+    return next(iter(shares))

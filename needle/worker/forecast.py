@@ -1,0 +1,86 @@
+"""Tells early that a task cannot meet its deadline, from the speed of recent passes."""
+
+import collections
+import itertools
+import math
+import statistics
+import time
+
+from needle.backends.interface import Chunk, Step
+from needle.costs import token_work
+from needle.errors import Refusal
+from needle.worker.task import Task
+
+OPTIMISM = 0.8  # a doubt favours the request
+LEAST_SAMPLES = 3
+TRIAL_SECONDS = 1.5  # a task with none ahead is refused only on the evidence of its own passes
+
+
+class Forecast:
+    def __init__(self, step_tokens: int) -> None:
+        self._step_tokens = step_tokens
+        self._token_seconds: collections.deque[float] = collections.deque(maxlen=9)  # at a prompt's start
+        self._short_seconds: collections.deque[float] = collections.deque(maxlen=31)
+
+    def note_long_pass(self, step: Step, seconds: float) -> None:
+        if 2 * len(step.tokens) > self._step_tokens:
+            end = step.sequence.length
+            self._token_seconds.append(seconds / token_work(end - len(step.tokens), end))
+
+    def note_end(self, task: Task) -> None:
+        if not (task.error or task.is_long):
+            self._short_seconds.append(task.own_seconds)
+
+    def check(self, task: Task, ahead: list[Task]) -> None:
+        """Raises a refusal, or marks the task as forecast, or leaves it until more is known."""
+        left = task.deadline - time.monotonic()
+        ahead = [
+            other for other in ahead if other.is_long == task.is_long and (other.backlog or not task.is_long)
+        ]
+        if len(self._token_seconds if task.is_long else self._short_seconds) < LEAST_SAMPLES:
+            return
+        if not task.is_long:
+            own = statistics.median(self._short_seconds)
+            wait = len(ahead) * own
+        elif ahead:
+            own, wait = self._behind(task, ahead)
+        elif task.pass_seconds > TRIAL_SECONDS:
+            # Evaluated tools are kept, so a try that times out on them still helps the next one.
+            own, wait = list(self._unread(task).values())[-1] if task.backlog else 0, 0
+        else:
+            return
+        task.is_forecast = True
+        if OPTIMISM * (own + wait) <= left:
+            return
+        if ahead:
+            sentence = (
+                f"Behind the others, this request needs {own + wait:.1f} s and would miss its deadline."
+            )
+            raise Refusal("overloaded", sentence, retry_after=max(1, math.ceil(wait)))
+        sentence = f"Reading the request needs about {own:.0f} s more, which is past its deadline"
+        raise Refusal("timeout", f"{sentence}; shorten it or raise the timeout.")
+
+    def _behind(self, task: Task, ahead: list[Task]) -> tuple[float, float]:
+        """The seconds that a long task needs, and that others take meanwhile. Shared text counts once."""
+        seen = self._unread(task)
+        own, wait, now = sum(seen.values()), 0.0, time.monotonic()
+        for other in ahead:
+            unread = self._unread(other)
+            seconds = min(
+                sum(cost for text, cost in unread.items() if text not in seen), other.deadline - now
+            )
+            if not task.is_waiting:  # it takes turns with those that have room too, and passes the rest
+                seconds = 0 if other.is_waiting else min(seconds, own)
+            wait, seen = wait + max(0, seconds), seen | unread
+        return own, wait
+
+    def _unread(self, task: Task) -> dict[Chunk, float]:
+        """The seconds that are left of each of its prompt's segments."""
+        assert task.start
+        prompt, speed = task.start.prompt, statistics.median(self._token_seconds)
+        done, ends = prompt.length - task.backlog, itertools.accumulate(map(len, prompt.segments))
+        return {
+            tuple(segment): speed * token_work(max(done, end - len(segment)), end)
+            for segment, end in zip(prompt.segments, ends, strict=True)
+            if end > done
+        }
