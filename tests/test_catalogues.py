@@ -10,7 +10,6 @@ import pytest
 
 from benchmarks import suites
 from benchmarks.launch import EXECUTABLE, Server, free_port
-from needle.model.catalogue import EMBEDDER
 from needle.retrieval.ranking import Place, crowding
 from needle.retrieval.shortlist import Candidate
 from needle.worker.scheduler import finish
@@ -206,15 +205,6 @@ def test_words_alone_serve_where_the_embedding_model_cannot_be_had(tmp_path, tun
     result = run(*flags, "--context", 300, "--prompt", "weigh the tapir", env=os.environ | hub)
     assert json.loads(result.stdout)["function_calls"] == [call("weigh_tapir")]
     assert "by their words alone" in result.stderr
-
-
-@pytest.mark.skipif(bool(EXECUTABLE), reason="an executable carries the embedding model")
-def test_an_older_releases_embedding_model_is_replaced_even_for_a_small_catalogue(tmp_path, tuned_model):
-    (tmp_path / "models").mkdir()
-    (tmp_path / "models" / "older.embedder").touch()
-    flags = ["--tools", write(tmp_path, example("weather")), "--model", tuned_model, "--cache-dir", tmp_path]
-    assert json.loads(run(*flags, "--prompt", LAGOS).stdout)["function_calls"] == LAGOS_CALLS
-    assert EMBEDDER.path(tmp_path).exists()
 
 
 def test_a_cache_that_cannot_be_searched_for_one_does_not_stop_a_model_file(tmp_path, tuned_model):

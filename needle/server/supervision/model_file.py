@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import glob
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -25,13 +24,11 @@ async def locate(settings: Settings) -> Path:
 
 
 async def locate_embedder(settings: Settings, warn: Callable[[str], None]) -> bundle.Carried | None:
-    """It is fetched on its own only for a server whose catalogue needs it, or to replace an older one."""
+    """It is fetched on its own only for a server whose catalogue needs it."""
     if carried := bundle.find("embedder"):
         return carried
     path = EMBEDDER.path(settings.cache_dir)
-    if not os.path.exists(path) and (
-        settings.has_large_catalogue or glob.glob("*.embedder", root_dir=path.parent)
-    ):
+    if not os.path.exists(path) and settings.has_large_catalogue:
         try:
             await build(dataclasses.replace(settings, model="embedder"), again=False)
         except ModelError as error:
