@@ -89,11 +89,11 @@ def plan(notation: CompactNotation) -> list[list[Step]]:
     return stages
 
 
-def train(model: Path, checkpoints: Path, threads: int, folder: Path | None = None) -> Network:
-    """`model` gives the vocabulary, and `folder` another base than Granite."""
+def train(model: Path, checkpoints: Path, threads: int) -> Network:
+    """`model` gives the vocabulary."""
     stages = plan(CompactNotation(Model(model, with_weights=False).vocabulary))
-    trainer = Trainer(SEED, threads, folder)
-    history = hashlib.sha256((folder / "model.safetensors").read_bytes() if folder else b"")
+    trainer = Trainer(SEED, threads)
+    history = hashlib.sha256()
     for stage, steps in zip(STAGES, stages, strict=True):
         history.update(
             repr([(step.pack.tokens, step.pack.predictions, step.rate) for step in steps]).encode()

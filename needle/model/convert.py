@@ -28,12 +28,9 @@ NAMES = {
 }
 
 
-def convert(recipe: Recipe, target: Path, folder: Path | None = None) -> None:
-    """Leaves its intermediate file beside `target`, so that should be in a folder of its own.
-
-    `folder` holds another base model, in the layout of Granite's files.
-    """
-    folder = folder or base.fetch()
+def convert(recipe: Recipe, target: Path) -> None:
+    """Leaves its intermediate file beside `target`, so that should be in a folder of its own."""
+    folder = base.fetch()
     config = base.read_json(folder / "config.json")
     adapter = safetensors.numpy.load_file(recipe.adapter) if recipe.adapter else {}
     importance = safetensors.numpy.load_file(recipe.importance) if recipe.importance else {}

@@ -69,9 +69,9 @@ class Adaptable(nn.Module):
 
 
 class Network(Adaptable):
-    def __init__(self, device: torch.device, exact: bool = False, folder: Path | None = None) -> None:
+    def __init__(self, device: torch.device, exact: bool = False) -> None:
         super().__init__()
-        folder = folder or base.fetch()
+        folder = base.fetch()
         self._config: dict[str, Any] = base.read_json(folder / "config.json")
         weights = {name: torch.from_numpy(array).to(device) for name, array in base.weights(folder)}
         integers = has_fast_integers(device) and not exact

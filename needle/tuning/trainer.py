@@ -32,12 +32,12 @@ def schedule(packs: list[Pack], first_rate: float, last_rate: float, warm_up: in
 
 
 class Trainer:
-    def __init__(self, seed: int, threads: int, folder: Path | None = None) -> None:
+    def __init__(self, seed: int, threads: int) -> None:
         torch.manual_seed(seed)
         torch.set_num_threads(threads)
         device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
         print(f"Training on {device.type}.", file=sys.stderr)
-        self.network = Network(device, folder=folder)
+        self.network = Network(device)
         self._optimiser = torch.optim.AdamW(
             self.network.parameters(), betas=(0.9, 0.98), weight_decay=0.0, fused=True
         )
