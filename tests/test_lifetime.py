@@ -1,11 +1,14 @@
 """Signals, parents, and a log that cannot be written."""
 
+import concurrent.futures
 import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from benchmarks.launch import Server, free_port, send
@@ -61,6 +64,32 @@ def test_a_signal_during_the_load(faults):
         server.process.terminate()
         assert server.process.wait(5) == 0
         assert is_gone(worker)
+
+
+@pytest.mark.parametrize("first", ["server", "worker"])
+def test_a_suspension_costs_no_worker_no_request_and_no_health_check(faults, first):
+    faults.arm("load", "spin", times=0)  # an earlier server may have stopped short of its fault
+    with (
+        Server("--tools", WEATHER, "--stall-timeout", 6, env=faults.env) as server,
+        concurrent.futures.ThreadPoolExecutor() as pool,
+    ):
+        (worker,), process = server.ready().workers, psutil.Process(server.process.pid)
+        faults.arm("decode", "stop")
+        reply = pool.submit(server.complete, LAGOS)
+        wait_until(lambda: worker.status() == psutil.STATUS_STOPPED)
+        cancelled = connect(server, post_bytes(LAGOS))
+        wait_until(lambda: server.log.count(" request id=") == 2)
+        cancelled.close()  # so that a cancellation is awaited, as well as a pong
+        server.wait_for("outcome=cancelled", 10)
+        health = pool.submit(server.send, "/health")
+        server.wait_for("path=/health", 10)
+        process.suspend()
+        time.sleep(6.5)
+        for each in (process, worker) if first == "server" else (worker, process):
+            each.resume()
+            time.sleep(0.1)
+        assert (health.result().status, reply.result()["function_calls"]) == (200, LAGOS_CALLS)
+        assert server.workers == [worker] and "state=lost" not in server.log
 
 
 @pytest.mark.parametrize("stopped", [False, True] if sys.platform == "linux" else [False])

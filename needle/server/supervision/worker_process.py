@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import math
 import os
 import signal
 import socket
@@ -17,6 +18,7 @@ from needle.server.log import Log
 # As multiples of --stall-timeout.
 LOAD_PATIENCE, CANCEL_PATIENCE, HEALTH_PATIENCE, PING_INTERVAL = 6.0, 0.3, 0.15, 0.1
 EXIT_SECONDS = 1.2
+TICK_SECONDS = 0.1
 
 
 class WorkerLost(Refusal):
@@ -130,12 +132,19 @@ class WorkerProcess:
             self._ping()
 
     async def _first_of(self, awaited: asyncio.Future[Any], patience: float) -> bool:
-        """Waits for `awaited` or the worker's end. False if neither came in time."""
-        timeout = patience * self._stall_timeout
-        done, _ = await asyncio.wait(
-            [awaited, self.ended], timeout=timeout, return_when=asyncio.FIRST_COMPLETED
-        )
-        return bool(done)
+        """Waits for `awaited` or the worker's end. False if neither came in time.
+
+        The time is counted in ticks, so that however long we are suspended, it costs the worker one.
+        """
+        seconds = patience * self._stall_timeout
+        ticks = math.ceil(seconds / TICK_SECONDS)
+        for _tick in range(ticks):
+            done, _ = await asyncio.wait(
+                [awaited, self.ended], timeout=seconds / ticks, return_when=asyncio.FIRST_COMPLETED
+            )
+            if done:
+                return True
+        return False
 
     def _ping(self) -> asyncio.Future[None]:
         if self._pong is None or self._pong.done():
@@ -145,8 +154,11 @@ class WorkerProcess:
         return self._pong
 
     def _kill_unless(self, awaited: asyncio.Future[Any], patience: float, cause: str) -> None:
-        seconds = patience * self._stall_timeout
-        timer = self._loop.call_later(seconds, self._kill, f"{cause} for {seconds:g} s and was killed")
+        async def wait() -> None:
+            if not await self._first_of(awaited, patience):
+                self._kill(f"{cause} for {patience * self._stall_timeout:g} s and was killed")
+
+        timer = asyncio.create_task(wait())
         awaited.add_done_callback(lambda _: timer.cancel())
 
     def _kill(self, cause: str) -> None:
