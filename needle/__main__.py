@@ -4,6 +4,8 @@ import os
 import signal
 import sys
 
+from needle import signals
+
 
 def main() -> None:
     # Each role imports only what it needs: the server process must stay free of native model code.
@@ -21,7 +23,7 @@ def main() -> None:
             cache.main(recipe, cache_dir, again == "1")
         case arguments:
             if "--serve" in arguments:  # until the server has its own handlers, there is nothing to drain
-                for number in (signal.SIGTERM, signal.SIGINT):
+                for number in signals.stopping():
                     signal.signal(number, lambda *_: os._exit(0))
             from needle import cli
 

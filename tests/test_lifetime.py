@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks.launch import Server, free_port, send
+from benchmarks.launch import NEEDLE, Server, free_port, send
 from needle import limits
 from needle.server.log import CappedFile
 from tests.support import (
@@ -27,7 +27,15 @@ from tests.support import (
 )
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+@pytest.fixture(autouse=True)
+def hang_up_is_not_ignored():
+    """Servers inherit the setting, and the tests may themselves be run under nohup."""
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGHUP, before)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_signal_drains_frees_the_model_and_exits_0(faults, number):
     faults.arm("shutdown", "note")
     with Server("--tools", WEATHER, env=faults.env, start_new_session=True) as server:
@@ -39,6 +47,24 @@ def test_a_signal_drains_frees_the_model_and_exits_0(faults, number):
         assert server.process.wait(5) == 0
         assert is_gone(worker)
         assert "teardown reached" in server.log and "Traceback" not in server.log
+        assert f"stopping cause={number.name}" in server.log
+
+
+def test_under_nohup_a_hang_up_is_ignored():
+    with Server("--tools", WEATHER, program=["nohup", *NEEDLE], stdout=subprocess.DEVNULL) as server:
+        server.wait_for("state=started")
+        server.process.send_signal(signal.SIGHUP)
+        server.ready().process.send_signal(signal.SIGHUP)
+        assert server.complete(LAGOS)["function_calls"] == LAGOS_CALLS
+        assert "stopping" not in server.log
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_before_the_tools_are_read(tmp_path, number):
+    os.mkfifo(tmp_path / "tools.json")
+    with Server("--tools", tmp_path / "tools.json") as server, open(tmp_path / "tools.json", "w"):
+        server.process.send_signal(number)
+        assert server.process.wait(5) == 0
 
 
 @pytest.mark.parametrize("fault", ["hold the interpreter", "abort", "throw"])
@@ -56,14 +82,15 @@ def test_exit_is_0_in_five_seconds_though_a_request_is_long_and_teardown_fails(f
         assert is_gone(worker)
 
 
-def test_a_signal_during_the_load(faults):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_during_the_load(faults, number):
     faults.arm("load", "spin")
     with Server("--tools", WEATHER, env=faults.env) as server:
         server.wait_for("state=started")
         (worker,) = server.workers
-        server.process.terminate()
+        server.process.send_signal(number)
         assert server.process.wait(5) == 0
-        assert is_gone(worker)
+        assert is_gone(worker) and f"stopping cause={number.name}" in server.log
 
 
 @pytest.mark.parametrize("first", ["server", "worker"])

@@ -7,7 +7,6 @@ import gc
 import logging
 import os
 import resource
-import signal
 import socket
 import threading
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ from typing import Any
 import psutil
 import uvicorn
 
-from needle import limits
+from needle import limits, signals
 from needle.config import Settings
 from needle.errors import AddressError, UsageError
 from needle.server import service as services
@@ -115,7 +114,7 @@ def _stop_request(log: Log) -> asyncio.Future[str]:
         last_resort.start()
 
     stop.add_done_callback(on_stop)
-    for number in (signal.SIGTERM, signal.SIGINT):
+    for number in signals.stopping():
         loop.add_signal_handler(number, _resolve, stop, number.name)
     return stop
 
