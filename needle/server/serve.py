@@ -73,7 +73,6 @@ async def _serve_until(
         access_log=False,
         proxy_headers=False,
         timeout_keep_alive=limits.SEND_SECONDS,
-        h11_max_incomplete_event_size=limits.HEADER_BYTES,
     )
     server = HttpServer(config)
     gc.freeze()  # so that no request pays for looking through what start-up made

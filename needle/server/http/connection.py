@@ -1,32 +1,50 @@
-"""Limits on connections, and a structured reply to what never becomes a request."""
+"""A connection: its limits, its end, and a structured reply to what never becomes a request."""
 
 import asyncio
+import re
 import time
 from http import HTTPStatus
-from typing import Any
+from typing import Any, cast
 
+import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from needle import limits
 from needle.errors import Refusal
 from needle.server import replies
+from needle.server.http.probe import EarlyTransport, abort_once_gone
 from needle.server.http.responses import refusal_response
 from needle.server.log import Log
+
+BLANK_LINES = re.compile(rb"[\r\n]+")
+
+
+class Parser(h11.Connection):
+    """Skips blank lines between requests, as RFC 9112 asks and h11 does not."""
+
+    def next_event(self) -> Any:
+        is_in_body = self.their_state is h11.SEND_BODY
+        if not is_in_body and (blank := BLANK_LINES.match(self._receive_buffer._data)):
+            self._receive_buffer.maybe_extract_at_most(blank.end())
+        return super().next_event()
 
 
 class Connection(H11Protocol):
     def __init__(self, *arguments: Any, log: Log, **options: Any) -> None:
         super().__init__(*arguments, **options)
+        self.conn = Parser(h11.SERVER, limits.HEADER_BYTES)
         self._log = log
         self._timer: asyncio.TimerHandle | None = None
         self._waiting_since = 0.0
+        self._prober: asyncio.Task[None] | None = None  # once the client has finished sending
 
     @property
     def _is_between_requests(self) -> bool:
         return self.cycle is None or self.cycle.response_complete
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
+        self._early = EarlyTransport(transport)
+        super().connection_made(cast(asyncio.Transport, self._early))
         self._start_timer()
         if len(self.connections) > limits.CONNECTIONS:
             # The longest idle goes, so that silent connections cannot keep real clients out.
@@ -44,11 +62,30 @@ class Connection(H11Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         if self._timer:
             self._timer.cancel()
+        if self._prober:
+            self._prober.cancel()
         super().connection_lost(exc)
+
+    def eof_received(self) -> bool:  # type: ignore[override]
+        """True keeps the connection open, for the reply to a request that has arrived whole."""
+        if self._is_between_requests or self.cycle.more_body:
+            return False
+        if self._prober:
+            self._prober.cancel()
+        self._prober = self.loop.create_task(abort_once_gone(self.transport, self._probe))
+        return True
+
+    def _probe(self) -> None:
+        if not self.cycle.response_started:
+            self._early.write_early()
+        elif self._early.is_event_stream:
+            self.transport.write(self.conn.send(h11.Data(b":\n\n")))  # an empty comment
 
     def on_response_complete(self) -> None:
         self._start_timer()
-        super().on_response_complete()
+        super().on_response_complete()  # which starts on the next request, if one is waiting
+        if self._prober and not self.eof_received():
+            self.transport.close()
 
     def send_400_response(self, msg: str) -> None:
         if self._is_between_requests or not self.cycle.response_started:
