@@ -11,18 +11,21 @@ import filelock
 
 from needle import children
 from needle.errors import ModelError
-from needle.model import embedder
+from needle.model import embedder, receipts
 from needle.model.catalogue import EMBEDDER, RECIPES, EmbedderRecipe, Recipe
 from needle.model.convert import convert
 
 
 def ensure(recipe: Recipe | EmbedderRecipe, cache_dir: Path, again: bool = False) -> Path:
-    """With `again`, a cached file is replaced, but only once its successor is whole."""
+    """With `again`, even a file that seems sound is replaced, but only once its successor is whole."""
     path = recipe.path(cache_dir)
     workshop = path.with_name("building")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(path.with_name("building.lock")):
+            if not receipts.is_sound(path):
+                path.unlink(missing_ok=True)
+                receipts.of(path).unlink(missing_ok=True)
             if again or not path.exists():
                 print(f"Preparing {recipe.name} in {path.parent}; this happens once.", file=sys.stderr)
                 _build(recipe, workshop, path)
@@ -30,6 +33,7 @@ def ensure(recipe: Recipe | EmbedderRecipe, cache_dir: Path, again: bool = False
         raise ModelError(
             f"cannot build the model in {path.parent} ({error}); try another --cache-dir"
         ) from error
+    receipts.note_use(path)
     return path
 
 
@@ -42,7 +46,9 @@ def _build(recipe: Recipe | EmbedderRecipe, workshop: Path, path: Path) -> None:
             embedder.convert(workshop / "model.gguf", recipe)
         with (workshop / "model.gguf").open("rb") as file:
             os.fsync(file.fileno())
+        receipts.of(path).unlink(missing_ok=True)
         (workshop / "model.gguf").replace(path)
+        receipts.is_sound(path)  # which writes its receipt
     finally:
         shutil.rmtree(workshop, ignore_errors=True)
 

@@ -2,12 +2,10 @@
 
 import asyncio
 import time
-from pathlib import Path
 
 from needle import bundle, limits
 from needle.config import Settings
 from needle.errors import InputError, ModelError, Refusal, RestartLimitError
-from needle.model.catalogue import RECIPES
 from needle.protocol import Setup
 from needle.server.log import Log
 from needle.server.supervision import model_file
@@ -24,7 +22,8 @@ class Supervisor:
         self._worker: WorkerProcess | None = None  # the latest that became ready
         self._changed = asyncio.Event()
         self._failures = self.workers_lost = 0
-        self._may_rebuild = settings.model in RECIPES and not bundle.find(settings.model)
+        self._files = model_file.ModelFiles(settings, log.warn)
+        self._may_rebuild = self._files.is_built
         self._closed = False
 
     @property
@@ -35,22 +34,21 @@ class Supervisor:
     async def keep_running(self) -> None:
         """Runs until it is cancelled, or raises why the engine cannot go on."""
         try:
-            path = await model_file.locate(self._settings)
-            embedder = await model_file.locate_embedder(self._settings, self._log.warn)
             while True:
+                await self._files.prepare()
                 worker = WorkerProcess(self._log, self._settings.stall_timeout)
-                if await worker.spawn(self._setup(path, embedder)):
+                if await worker.spawn(self._setup()):
                     await self._run_worker(worker)
                     if worker is not self._worker and await self._remedy(worker):
                         continue
-                await self._back_off(worker, path)
-                path = await model_file.locate(self._settings)  # the cache may have been emptied
+                await self._back_off(worker)
         finally:
+            self._files.release()
             self._closed = True
             self._changed.set()
 
-    def _setup(self, path: Path, embedder: bundle.Carried | None) -> Setup:
-        settings = self._settings
+    def _setup(self) -> Setup:
+        settings, path, embedder = self._settings, self._files.model, self._files.embedder
         return Setup(
             str(path),
             self._device,
@@ -98,14 +96,13 @@ class Supervisor:
             raise worker.failure
         return False
 
-    async def _back_off(self, worker: WorkerProcess, path: Path) -> None:
+    async def _back_off(self, worker: WorkerProcess) -> None:
         self._failures += 1
         if self._failures > limits.RESTARTS:
             history = f"failed {self._failures} times in a row; the last time it {worker.ended.result()}"
             if not self._worker:
-                raise ModelError(
-                    f"loading {path} {history}; the file may be damaged or too large for this machine"
-                )
+                causes = "the file may be damaged or too large for this machine"
+                raise ModelError(f"loading {self._files.model} {history}; {causes}")
             raise RestartLimitError(f"giving up, because the engine {history}")
         delay = FIRST_BACK_OFF * 2 ** (self._failures - 1)
         self._log.event("worker", state="restarting", failures=self._failures, after_seconds=delay)
@@ -113,6 +110,11 @@ class Supervisor:
 
     def note_success(self) -> None:
         self._failures = 0
+
+    def check_files(self) -> None:
+        """A worker whose model was written to may answer wrongly, and with no sign of it."""
+        if self._worker and not self._worker.ended.done() and (path := self._files.changed()):
+            self._worker.give_up(f"was stopped, because {path.name} changed on disk")
 
     def require_running(self) -> None:
         if self._closed or not self._worker or self._worker.ended.done():
@@ -127,12 +129,14 @@ class Supervisor:
                 self.require_running()
             if (worker := self._worker) and not worker.ended.done():
                 await worker.wait_until_idle()
+                self.check_files()
                 if not worker.ended.done():
                     return worker
             else:
                 await self._changed.wait()
 
     async def is_healthy(self) -> bool:
+        self.check_files()
         return not self._closed and await self.worker.responds()
 
     async def require_health(self) -> None:

@@ -115,6 +115,9 @@ class WorkerProcess:
         await self._first_of(pong, HEALTH_PATIENCE)
         return pong.done() and not self.ended.done()
 
+    def give_up(self, cause: str) -> None:
+        self._kill(cause)
+
     async def stop(self) -> None:
         """Closes the pipe, on which the worker frees its model and exits; kills it if it does not."""
         self._writer.close()
