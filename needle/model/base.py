@@ -6,34 +6,29 @@ from pathlib import Path
 from typing import Any
 
 import gguf
-import huggingface_hub
 import numpy as np
 import numpy.typing as npt
 import safetensors
 
 from needle.errors import ModelError
+from needle.model import hub
 from needle.model.catalogue import BASE, REVISION
 
-FILES = ("config.json", "tokenizer.json", "chat_template.jinja", "model.safetensors")
+FILES = {  # with the SHA-256 of each at the pinned revision
+    "config.json": "089690e22b9eafadcdd385afa5b6f3ea2446674ff5398c71df23be059d7c795d",
+    "tokenizer.json": "e2bad66439538cb4d5a7580680932432ed9ece9d3b8577e675512bdf11599253",
+    "chat_template.jinja": "9524df67b77a7b25a2dfee898f75b316a157eb9d855b51e32aeac79d7c8a83ce",
+    "model.safetensors": "21bc1ccaf0eb6a8a503addd93cb7422df71129de0a641a5525e4a665813b6dfc",
+}
 Array = npt.NDArray[np.float32]
 
 
 def fetch() -> Path:
     """The folder with the base model's files."""
     try:
-        return download(BASE, REVISION, FILES)
+        return hub.download(BASE, REVISION, FILES)
     except ModelError as error:
         raise ModelError(f"{error}; connect once, or give --model a GGUF") from error
-
-
-def download(repository: str, revision: str, names: tuple[str, ...]) -> Path:
-    """The Hub's client locks, resumes and caches."""
-    try:
-        paths = [huggingface_hub.hf_hub_download(repository, name, revision=revision) for name in names]
-    except Exception as error:  # the client raises its own errors, its HTTP library's and the system's
-        cause = str(error).splitlines()[0] if str(error) else type(error).__name__
-        raise ModelError(f"cannot download {repository} ({cause})") from error
-    return Path(paths[0]).parent
 
 
 def write(writer: gguf.GGUFWriter) -> None:

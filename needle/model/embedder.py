@@ -5,14 +5,18 @@ from pathlib import Path
 import gguf
 import safetensors.numpy
 
-from needle.model import base
+from needle.model import base, hub
 from needle.model.catalogue import EMBEDDER, EmbedderRecipe
 
-FILES = ("config.json", "vocab.txt", "model.safetensors")
+FILES = {  # with the SHA-256 of each at the pinned revision
+    "config.json": "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
+    "vocab.txt": "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3",
+    "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+}
 
 
 def fetch(recipe: EmbedderRecipe = EMBEDDER) -> Path:
-    return base.download(recipe.repository, recipe.revision, FILES)
+    return hub.download(recipe.repository, recipe.revision, FILES)
 
 
 def convert(target: Path, recipe: EmbedderRecipe = EMBEDDER) -> None:
