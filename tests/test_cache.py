@@ -1,5 +1,6 @@
 """Built models that are damaged, copied or left unused."""
 
+import concurrent.futures
 import json
 import os
 import shutil
@@ -141,6 +142,23 @@ def test_a_users_own_model_is_reloaded_when_it_changes_and_never_rebuilt(cache, 
         assert server.send("/health").status == 503
         assert server.process.wait(120) == 7
     assert (own.stat().st_size, receipts.of(own).exists()) == (1000, False)
+
+
+def test_an_answer_is_not_taken_from_a_model_that_changed_meanwhile(cache, tuned_model):
+    model = cache / "models" / tuned_model.name
+    with (
+        Server(*flags(cache, "--model", model, "--stall-timeout", 60)) as server,
+        concurrent.futures.ThreadPoolExecutor() as pool,
+    ):
+        (worker,) = server.ready().workers
+        worker.suspend()
+        reply = pool.submit(server.complete, LAGOS)
+        server.wait_for(" request id=")
+        time.sleep(0.3)  # for the job to reach the worker's pipe
+        shutil.copyfile(tuned_model, model)
+        worker.resume()
+        assert reply.result()["function_calls"] == LAGOS_CALLS
+        assert server.workers != [worker] and "changed on disk" in server.log
 
 
 def test_only_built_models_that_nothing_has_used_for_a_month_are_deleted(cache, tuned_model):

@@ -43,5 +43,6 @@ class Queue:
                     raise
                 is_suspect |= not lost.was_waiting
             else:
-                self._supervisor.note_success()
-                return outcome
+                if self._supervisor.check_files():  # or else the next worker answers it
+                    self._supervisor.note_success()
+                    return outcome

@@ -111,10 +111,12 @@ class Supervisor:
     def note_success(self) -> None:
         self._failures = 0
 
-    def check_files(self) -> None:
-        """A worker whose model was written to may answer wrongly, and with no sign of it."""
-        if self._worker and not self._worker.ended.done() and (path := self._files.changed()):
+    def check_files(self) -> bool:
+        """False if a model was written to. Its worker may answer wrongly with no sign, so it is ended."""
+        path = self._files.changed()
+        if path and self._worker and not self._worker.ended.done():
             self._worker.give_up(f"was stopped, because {path.name} changed on disk")
+        return not path
 
     def require_running(self) -> None:
         if self._closed or not self._worker or self._worker.ended.done():
