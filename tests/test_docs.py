@@ -14,7 +14,7 @@ from benchmarks.launch import EXECUTABLE, ROOT, free_port
 from tests.support import LAGOS, LAGOS_CALLS, WEATHER, needs
 
 README = (ROOT / "README.md").read_text()
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(text, language):
@@ -52,6 +52,18 @@ def test_the_sidecar_examples(command, tuned_model):
         [*command, executable, WEATHER, LAGOS], cwd=ROOT / "examples", timeout=120
     )
     assert json.loads(output) == LAGOS_CALLS
+
+
+def test_the_api_pages_example_of_results(server):
+    section = (ROOT / "docs/api.md").read_text().partition("## Tool results")[2]
+    request, calls, results, answer = (
+        json.loads(block.replace(", …}", "}")) for block in blocks(section, "json")
+    )
+    reply = server.send("/complete", request).body
+    assert reply["function_calls"] == calls["function_calls"]
+    reply = server.send("/complete", results | {"request_id": reply["request_id"]}).body
+    assert (reply["type"], reply["function_calls"]) == (answer["type"], [])
+    assert all(number in reply["message"] for number in re.findall(r"\d+", answer["message"]))
 
 
 def test_the_python_pages_example(tuned_model):

@@ -25,7 +25,7 @@ class Metrics(Collector):
             "needle_request_seconds", "From arrival to reply.", ["route"], buckets=BUCKETS, registry=registry
         )
         self._queued = Histogram(
-            "needle_queue_seconds", "From arrival to the engine.", buckets=BUCKETS, registry=registry
+            "needle_queue_seconds", "Time spent waiting.", buckets=BUCKETS, registry=registry
         )
         self._up = Gauge("needle_engine_up", "1 if the engine can complete a request.", registry=registry)
         in_hand = Gauge("needle_requests_in_hand", "Requests that are waiting or running.", registry=registry)

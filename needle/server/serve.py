@@ -64,6 +64,8 @@ async def serve(settings: Settings, tools: str, log: Log) -> None:
 async def _serve_until(
     stop: asyncio.Future[str], listener: socket.socket, service: services.Service, log: Log
 ) -> None:
+    # asyncio's loop and h11: uvloop aborts if the standard streams are closed, and httptools loses the body
+    # of a request that offers `Upgrade: h2c`.
     config = uvicorn.Config(
         create_app(service, log),
         http=functools.partial(Connection, log=log),  # type: ignore[arg-type]
