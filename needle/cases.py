@@ -1,7 +1,9 @@
-"""Case files: a JSON object a line, with `query`, `tools` and `answers`."""
+"""Case files: a JSON object a line, with `query` and `answers` or with `messages`, and `tools`."""
 
 import functools
 import json
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,8 @@ from needle.protocol import Call
 from needle.tools.place import show
 from needle.tools.toolset import ToolSet, compile_tools
 from needle.tools.validators import violations
+
+WARNINGS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,9 @@ class Case:
     answers: list[Call]
 
 
-def read_cases(path: Path, default_tools: ToolSet | None) -> list[Case]:
+def read_cases(
+    path: Path, default_tools: ToolSet | None, warn: Callable[[str], None] = lambda _: None
+) -> list[Case]:
     text = strictjson.read_text(path, limits.CASES_BYTES)
     if text.lstrip().startswith("["):
         raise InputError(
@@ -33,20 +39,35 @@ def read_cases(path: Path, default_tools: ToolSet | None) -> list[Case]:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if not lines:
         raise InputError(f'{path}: it has no cases; write a line such as {{"query": "…", "answers": []}}')
-    return [
-        _case(strictjson.parse(line, str(path), number), path, number, default_tools)
-        for number, line in lines
-    ]
+    cases: list[Case] = []
+    noted: dict[str, list[int]] = {}
+    for number, line in lines:
+        notes: list[str] = []
+        cases.append(_case(strictjson.parse(line, str(path), number), path, number, default_tools, notes))
+        for note in dict.fromkeys(notes):
+            noted.setdefault(note, []).append(number)
+    for note, (first, *others) in list(noted.items())[:WARNINGS_SHOWN]:
+        warn(f"{path}: line {first}{f' and {len(others):,} more' * bool(others)}: {note}")
+    if len(noted) > WARNINGS_SHOWN:
+        warn(f"{path}: and {len(noted) - WARNINGS_SHOWN:,} more warnings")
+    return cases
 
 
-def _case(fields: Any, path: Path, number: int, toolset: ToolSet | None) -> Case:
+def _case(fields: Any, path: Path, number: int, toolset: ToolSet | None, notes: list[str]) -> Case:
     where = f"{path}: line {number}"
+    if isinstance(fields, dict):
+        fields = {key: value for key, value in fields.items() if value is not None}
+        if "answers" not in fields and "function_calls" in fields:
+            fields["answers"] = fields.pop("function_calls")
+        if "messages" in fields and "query" not in fields:
+            fields = _from_chat(fields, where, notes)
+        notes += _unused(fields, "query", "tools", "system", "answers")
     if (
         not isinstance(fields, dict)
         or not isinstance(fields.get("query"), str)
         or not fields["query"].strip()
     ):
-        raise InputError(f'{where}: a case needs a "query" that is text; found {show(fields)}')
+        raise InputError(f'{where}: a case needs a "query" that is text, or "messages"; found {show(fields)}')
     if not isinstance(fields.get("system"), str | None):
         raise InputError(f'{where}: "system" must be text')
     tools, answers = (_unwrap(fields.get(key), f'{where}: "{key}"') for key in ("tools", "answers"))
@@ -55,12 +76,78 @@ def _case(fields: Any, path: Path, number: int, toolset: ToolSet | None) -> Case
             toolset = _compile(tools := json.dumps(tools))
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
+        notes += toolset.warnings
     if toolset is None:
         raise InputError(f'{where}: no tools; add "tools" to the line, or give --tools')
     if not isinstance(answers, list):
         raise InputError(f'{where}: "answers" must be a list of calls, or [] where no call is right')
     calls = [_call(answer, toolset, where) for answer in answers]
+    notes += [f"in a call, {note}" for answer in answers for note in _unused(answer, "name", "arguments")]
     return Case(number, fields["query"], tools, toolset, fields.get("system"), calls)
+
+
+def _from_chat(fields: dict[str, Any], where: str, notes: list[str]) -> dict[str, Any]:
+    """A line in OpenAI's chat format, as one with `query` and `answers`."""
+    messages = _unwrap(fields.pop("messages"), f'{where}: "messages"')
+    if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
+        raise InputError(f'{where}: "messages" must be a list of {{"role": …, "content": …}}')
+    system = [message for message in messages if message.get("role") in ("system", "developer")]
+    turns = [message for message in messages if message not in system]
+    roles = [message.get("role") for message in turns]
+    if roles != (["user"] if "answers" in fields else ["user", "assistant"]):
+        raise InputError(
+            f'{where}: a case is one user message, answered by one assistant message or by "answers"; '
+            f"found the roles {show(roles)}. Give each request a line that stands on its own"
+        )
+    for message in [*system, turns[0]]:
+        notes += [f"in a message, {note}" for note in _unused(message, "role", "content")]
+    if "tools" not in fields:
+        fields["tools"] = fields.pop("functions", None)
+    if system:
+        texts = [fields.get("system"), *(message.get("content") for message in system)]
+        fields["system"] = "\n".join(filter(None, (_text(text, where) for text in texts))) or None
+    if not (query := _text(turns[0].get("content"), where)).strip():
+        raise InputError(f'{where}: the user message needs a "content" that is text')
+    if turns[1:]:
+        fields["answers"] = _chat_answers(turns[1], where, notes)
+    return fields | {"query": query}
+
+
+def _chat_answers(message: dict[str, Any], where: str, notes: list[str]) -> list[Any]:
+    keys = [key for key in ("tool_calls", "function_calls", "function_call") if message.get(key)][:1]
+    entries = _unwrap(message[keys[0]], f'{where}: "{keys[0]}"') if keys else []
+    words = _text(message.get("content"), where).strip()
+    if not keys and re.search(r"""<tool_call>|["']name["']\s*:""", words):
+        raise InputError(f'{where}: the assistant\'s "content" holds a call; move it to "tool_calls"')
+    notes += ["the assistant's words are not used, only its calls"] * bool(words)
+    notes += [f"in a message, {note}" for note in _unused(message, "role", "content", *keys)]
+    answers = []
+    for entry in entries if isinstance(entries, list) else [entries]:
+        if isinstance(entry, dict):
+            if isinstance(entry.get("function"), dict):
+                entry = entry | {"function": None} | entry["function"]
+            entry = {
+                key: value
+                for key, value in entry.items()
+                if key not in ("id", "type", "index") and value is not None and str(value).strip()
+            }
+        answers.append(entry)
+    return answers
+
+
+def _text(content: Any, where: str) -> str:
+    match content:
+        case str() | None:
+            return content or ""
+        case {"type": "text", "text": str(text)}:
+            return text
+        case list():
+            return "\n".join(_text(part, where) for part in content)
+    raise InputError(f"{where}: a message must hold text alone, not {show(content)}")
+
+
+def _unused(node: dict[str, Any], *used: str) -> list[str]:
+    return [f"{show(key)} is not used" for key in node if key not in used and node[key] not in (None, "", [])]
 
 
 def _unwrap(value: Any, source: str) -> Any:

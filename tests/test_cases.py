@@ -64,6 +64,81 @@ def test_a_bad_case_is_named_by_its_line(tmp_path, change, cause):
         read_cases(write(tmp_path, GOOD, GOOD | change), None)
 
 
+USER = {"role": "user", "content": LAGOS}
+FUNCTION = {"name": "get_weather", "arguments": '{"city": "Lagos"}'}
+CALLS = {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": FUNCTION}]}
+
+
+def chat(*messages, **fields):
+    tools = [{"type": "function", "function": tool} for tool in example("weather")]
+    return {"messages": messages, "tools": tools} | fields
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        {"query": LAGOS, "tools": GOOD["tools"], "function_calls": LAGOS_CALLS},
+        {"query": LAGOS, "tools": GOOD["tools"], "function_calls": json.dumps(LAGOS_CALLS)},
+        chat(USER, CALLS),
+        chat(USER, CALLS | {"content": None, "refusal": None}, query=None, answers=None),
+        chat(USER | {"content": [{"type": "text", "text": LAGOS}]}, CALLS),
+        chat(USER, {"role": "assistant", "tool_calls": LAGOS_CALLS}),
+        chat(USER, {"role": "assistant", "function_call": FUNCTION}, tools=None, functions=GOOD["tools"]),
+        chat(USER, answers=LAGOS_CALLS),
+    ],
+)
+def test_each_format_gives_the_same_case(tmp_path, line):
+    warnings = []
+    (case,) = read_cases(write(tmp_path, line), None, warnings.append)
+    assert (case.query, case.system, case.answers, warnings) == (LAGOS, None, LAGOS_CALLS, [])
+
+
+def test_every_system_message_is_kept(tmp_path):
+    line = chat({"role": "system", "content": "b"}, {"role": "developer", "content": "c"}, USER, CALLS)
+    assert read_cases(write(tmp_path, line | {"system": "a"}), None)[0].system == "a\nb\nc"
+
+
+def test_a_chat_call_without_arguments(tmp_path):
+    answer = {"role": "assistant", "tool_calls": [{"function": {"name": "stop", "arguments": ""}}]}
+    (case,) = read_cases(write(tmp_path, chat(USER, answer, tools=[{"name": "stop"}])), None)
+    assert case.answers == [call("stop")]
+
+
+def test_what_is_not_used_is_named_once(tmp_path):
+    reasoned, words = GOOD | {"reasoning": "Lagos is a city"}, {"role": "assistant", "content": "I cannot."}
+    path = write(
+        tmp_path, GOOD, reasoned, reasoned, chat(USER, words), GOOD | {"function_calls": [call("x")]}
+    )
+    warnings = []
+    cases = read_cases(path, None, warnings.append)
+    assert [case.answers for case in cases] == [*[LAGOS_CALLS] * 3, [], LAGOS_CALLS]
+    assert warnings == [
+        f'{path}: line 2 and 1 more: "reasoning" is not used',
+        f"{path}: line 4: the assistant's words are not used, only its calls",
+        f'{path}: line 5: "function_calls" is not used',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (chat(USER), "one user message"),
+        (chat(USER, CALLS, USER, CALLS), "one user message"),
+        (chat(USER, CALLS, {"role": "tool", "content": "{}"}), "one user message"),
+        (chat(USER, CALLS, answers=[]), "one user message"),
+        (chat("hello"), '"messages" must be a list'),
+        (chat({"role": "user"}, CALLS), 'needs a "content"'),
+        (chat(USER | {"content": [{"type": "input_audio"}]}, CALLS), "text alone"),
+        (chat(USER, {"role": "assistant", "content": json.dumps(LAGOS_CALLS)}), "holds a call"),
+        (chat(USER, CALLS | {"tool_calls": [{"function": FUNCTION | {"arguments": "{"}}]}), '"arguments"'),
+        (chat(USER, CALLS | {"tool_calls": [5]}), "an answer must be"),
+    ],
+)
+def test_a_bad_chat_line_is_named(tmp_path, line, cause):
+    with pytest.raises(InputError, match=f"line 2: .*{cause}"):
+        read_cases(write(tmp_path, GOOD, line), None)
+
+
 def test_finetune_overwrites_nothing(tmp_path):
     cases = write(tmp_path, GOOD)
     before = cases.read_bytes()
