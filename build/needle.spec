@@ -20,7 +20,7 @@ analysis = Analysis(
     [os.path.join(SPECPATH, "entry.py")],
     datas=[
         *collect_data_files("needle", includes=["**/*.json", "**/*.html", "**/*.safetensors"]),
-        *(entry for name in ("needle-server", "llguidance", "mcp") for entry in copy_metadata(name)),
+        *(entry for name in ("needle-server", "llguidance", "mcp", "httpx2", "httpcore2") for entry in copy_metadata(name)),
     ],
     hiddenimports=["llama_cpp.llama_cpp", *collect_submodules("uvicorn.lifespan")],
     excludes=UNUSED,

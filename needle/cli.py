@@ -6,6 +6,7 @@ import importlib.util
 import itertools
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ from needle.config import Settings
 from needle.errors import NeedleError, UsageError
 from needle.server.log import Log
 from needle.server.serve import serve
+from needle.tools.dialects import declarations
+from needle.tools.mcp_servers import read_servers
+from needle.tools.place import Place
 from needle.tools.toolset import ToolSet, compile_tools, read_document
 
 MODES = ("serve", "prompt", "check", "eval", "finetune")
@@ -56,7 +60,7 @@ def _run(flags: dict[str, Any], log: Log) -> int:
     document, toolset = "[]", None
     source = " and ".join([str(flags["tools"])] * bool(flags["tools"]) + ["--mcp"] * bool(flags["mcp"]))
     if source:
-        parsed = _read_tools(flags, settings)
+        parsed = _read_tools(flags, settings, log.warn)
         document, toolset = json.dumps(parsed), compile_tools(parsed, source)
         _warn_of(toolset.warnings, log)
         settings = dataclasses.replace(
@@ -73,19 +77,22 @@ def _run(flags: dict[str, Any], log: Log) -> int:
             text = strictjson.decode(os.fsencode(flags["prompt"]), "--prompt")
             return asyncio.run(oneshot.prompt(settings, document, log, text))
         case "eval":
-            return asyncio.run(oneshot.evaluate(settings, document, log, read_cases(flags["eval"], toolset)))
+            cases = read_cases(flags["eval"], toolset, log.warn)
+            return asyncio.run(oneshot.evaluate(settings, document, log, cases))
         case "finetune":
-            _finetune(flags, settings, read_cases(flags["finetune"], toolset))
+            _finetune(flags, settings, read_cases(flags["finetune"], toolset, log.warn))
     return 0
 
 
-def _read_tools(flags: dict[str, Any], settings: Settings) -> Any:
+def _read_tools(flags: dict[str, Any], settings: Settings, warn: Callable[[str], None]) -> Any:
+    document = read_document(flags["tools"]) if flags["tools"] else []
     if not flags["mcp"]:
-        return read_document(flags["tools"])
+        return document
     from needle.tools import mcp  # the SDK takes most of a second to load
 
-    tools = [{"tools": read_document(flags["tools"])}] if flags["tools"] else []
-    return tools + [tool for command in flags["mcp"] for tool in mcp.read_tools(command, settings.timeout)]
+    own = {tool.name for tool in declarations(document, Place(str(flags["tools"])))}
+    servers = [server for given in flags["mcp"] for server in read_servers(given, warn)]
+    return [{"tools": document}] * bool(flags["tools"]) + mcp.read_tools(servers, own, settings.timeout, warn)
 
 
 def _warn_of(warnings: list[str], log: Log) -> None:

@@ -39,9 +39,10 @@ FLAGS: list[click.Parameter] = [
     _flag("--tools", "The tools file.", type=FILE),
     _flag(
         "--mcp",
-        "Take tools from the MCP server that this command starts; may be repeated.",
+        "Take tools from MCP servers: a command, a URL or an mcpServers file; may be repeated.",
         multiple=True,
         type=Command(),
+        metavar="SERVER",
     ),
     _flag("--system", "A text file of facts or instructions.", type=FILE),
     _flag("--forced", 'Always choose a tool, never "none fits".', is_flag=True),

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from needle import strictjson
+from needle.errors import InputError
 from needle.tools.place import Place, show
 from needle.tools.schema import KEYWORDS, TYPES
 
@@ -20,6 +22,7 @@ HOSTED = {
     *("codeExecution", "code_execution", "googleSearch", "google_search", "googleSearchRetrieval"),
     *("urlContext", "url_context", "web_search", "web_search_preview", "file_search", "code_interpreter"),
 }
+USE_MCP = "this names MCP servers, not tools; to take their tools, start needle with --mcp FILE or --mcp URL"
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,16 @@ class Declaration:
     triggers: list[str]
     place: Place
     schema_place: Place
+
+
+def parse_document(text: str, source: str) -> Any:
+    try:
+        return strictjson.parse(text, source)
+    except InputError:
+        # A file of MCP servers may have comments, and the error for one would quote the secrets around it.
+        if re.search(r'"(mcpServers|servers)"\s*:', text) and re.search(r'"(command|url)"\s*:\s*"', text):
+            raise InputError(f"{source}: {USE_MCP}") from None
+        raise
 
 
 def declarations(node: Any, place: Place) -> Iterator[Declaration]:
@@ -47,14 +60,35 @@ def declarations(node: Any, place: Place) -> Iterator[Declaration]:
     elif not has_schema and (
         keys := [key for key in LISTS if key in node and not (key == "result" and "name" in node)]
     ):
-        if node.get("nextCursor"):
+        if node.get("nextCursor") is not None:
             (place / "nextCursor").warn("this is one page of a longer list; later pages are not served")
         for key in keys:
             yield from declarations(node[key], place / key)
     elif not has_schema and (hosted := _hosted(node)):
         place.warn(f"skipped {show(hosted)}, which is a vendor's own tool and not a function")
+    elif not has_schema and (server_table(node, place) or _is_server(node)):
+        raise place.error(USE_MCP)
     else:
         yield _declaration(node, place)
+
+
+def server_table(node: Any, place: Place) -> tuple[dict[str, Any], Place] | None:
+    """The servers by name, if this is an MCP client's file."""
+    match node:
+        case {"mcpServers": dict(table)}:
+            return table, place / "mcpServers"
+        case {"servers": dict(table)}:
+            return table, place / "servers"
+        case {"mcp": {"servers": dict(table)}}:  # VS Code's settings
+            return table, place / "mcp" / "servers"
+        case dict() if node and all(map(_is_server, node.values())):
+            return node, place
+    return None
+
+
+def _is_server(node: Any) -> bool:
+    keys = ("command", "url", "server_url")
+    return isinstance(node, dict) and "name" not in node and any(isinstance(node.get(k), str) for k in keys)
 
 
 def _hosted(node: dict[str, Any]) -> str | None:

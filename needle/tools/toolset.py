@@ -11,7 +11,7 @@ from typing import Any
 import jsonschema_rs
 
 from needle import limits, strictjson
-from needle.tools.dialects import Declaration, declarations
+from needle.tools.dialects import Declaration, declarations, parse_document
 from needle.tools.patterns import Pattern, time_limit
 from needle.tools.place import Place, show
 from needle.tools.references import Budget
@@ -55,7 +55,7 @@ class ToolSet:
 
 
 def read_document(path: Path) -> Any:
-    return strictjson.parse(strictjson.read_text(path), str(path))
+    return parse_document(strictjson.read_text(path), str(path))
 
 
 def compile_tools(document: Any, source: str, pause: Callable[[], None] = lambda: None) -> ToolSet:
