@@ -36,7 +36,7 @@ def read_cases(
         raise InputError(
             f"{path}: line 1: this is a JSON array; write one case a line, without brackets or commas"
         )
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    lines = [(number, line) for number, line in enumerate(re.split(r"\r*\n|\r", text), 1) if line.strip()]
     if not lines:
         raise InputError(f'{path}: it has no cases; write a line such as {{"query": "…", "answers": []}}')
     cases: list[Case] = []

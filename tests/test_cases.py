@@ -36,9 +36,10 @@ def test_eval_scores_and_lists_the_misses(tmp_path):
     )
 
 
-def test_a_file_as_people_save_it(tmp_path):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_file_as_people_save_it(tmp_path, end):
     as_strings = {"query": "a\u2028b", "tools": json.dumps(GOOD["tools"]), "answers": json.dumps(LAGOS_CALLS)}
-    text = f"\ufeff{json.dumps(GOOD)}\r\n\r\n{json.dumps(as_strings, ensure_ascii=False)}"
+    text = f"\ufeff{json.dumps(GOOD)}{end}{end}{json.dumps(as_strings, ensure_ascii=False)}"
     (tmp_path / "cases.jsonl").write_bytes(text.encode())
     cases = read_cases(tmp_path / "cases.jsonl", None)
     assert [(case.line, case.query, case.answers) for case in cases] == [
