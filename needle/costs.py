@@ -12,8 +12,8 @@ from needle.tools.toolset import ToolSet
 # About one token each: most of a word, up to three digits, a character of another script, or some marks.
 TOKEN = re.compile(r"[A-Z]?[a-z]{1,10}|[A-Z]{1,4}|\d{1,3}|[^\x00-\x7f]|[!-/:-@\[-`{-~]{1,3}\n?|\n")
 TOKEN_BYTES = 28_672
-TOKEN_SECONDS = 0.006  # on one core, at the start of a prompt
-DOUBLING_DEPTH = 3000  # a token with this many before it costs about twice what the first one does
+TOKEN_SECONDS = 0.004  # in the kernel on one core, at the start of a prompt
+DOUBLING_DEPTH = 1500  # there, a token with this many before it costs twice as much
 LARGE_TOOL_TOKENS, SLOW_SECONDS = 1000, 30
 
 
@@ -26,9 +26,9 @@ class Cost:
     seconds: int
 
 
-def token_work(start: int, end: int) -> float:
+def token_work(start: int, end: int, doubling_depth: int = DOUBLING_DEPTH) -> float:
     """Of the tokens between two positions, with a prompt's first token as the unit."""
-    return (end - start) * (1 + (start + end) / 2 / DOUBLING_DEPTH)
+    return (end - start) * (1 + (start + end) / 2 / doubling_depth)
 
 
 def assess(tools: ToolSet, context: int, cache_limit: int) -> tuple[Cost, str, list[str]]:

@@ -102,7 +102,7 @@ def test_a_crowd_of_look_alikes_does_not_bury_a_lone_tool(server, text, level):
 
 def test_crowding_is_a_mean_over_the_other_tools_and_is_bounded():
     def of(vectors):
-        return list(finish(crowding(np.array(vectors, np.float32)), SimpleNamespace(step_tokens=1)))
+        return list(finish(crowding(np.array(vectors, np.float32)), SimpleNamespace(name="", step_tokens=1)))
 
     assert of([[1, 0], [0.6, 0.8]]) == pytest.approx([0.6, 0.6])
     assert of([[1, 0]] * 200 + [[0, 1]]) == pytest.approx([0.7] * 200 + [0.4])

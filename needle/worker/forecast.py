@@ -1,31 +1,35 @@
 """Tells early that a task cannot meet its deadline, from the speed of recent passes."""
 
 import collections
+import functools
 import itertools
 import math
 import statistics
 import time
 
-from needle.backends.interface import Chunk, Step
-from needle.costs import token_work
+from needle.backends.interface import Backend, Chunk, Step
+from needle.costs import DOUBLING_DEPTH, token_work
 from needle.errors import Refusal
 from needle.worker.task import Task
 
 OPTIMISM = 0.8  # a doubt favours the request
+OTHER_DOUBLING_DEPTH = 8000  # depth matters less to a larger model, and llama.cpp may be running one
 LEAST_SAMPLES = 3
 TRIAL_SECONDS = 1.5  # a task with none ahead is refused only on the evidence of its own passes
 
 
 class Forecast:
-    def __init__(self, step_tokens: int) -> None:
-        self._step_tokens = step_tokens
+    def __init__(self, backend: Backend) -> None:
+        self._step_tokens = backend.step_tokens
+        depth = DOUBLING_DEPTH if backend.name == "kernel" else OTHER_DOUBLING_DEPTH
+        self._work = functools.partial(token_work, doubling_depth=depth)
         self._token_seconds: collections.deque[float] = collections.deque(maxlen=9)  # at a prompt's start
         self._short_seconds: collections.deque[float] = collections.deque(maxlen=31)
 
     def note_long_pass(self, step: Step, seconds: float) -> None:
         if 2 * len(step.tokens) > self._step_tokens:
             end = step.sequence.length
-            self._token_seconds.append(seconds / token_work(end - len(step.tokens), end))
+            self._token_seconds.append(seconds / self._work(end - len(step.tokens), end))
 
     def note_end(self, task: Task) -> None:
         if not (task.error or task.is_long):
@@ -80,7 +84,7 @@ class Forecast:
         prompt, speed = task.start.prompt, statistics.median(self._token_seconds)
         done, ends = prompt.length - task.backlog, itertools.accumulate(map(len, prompt.segments))
         return {
-            tuple(segment): speed * token_work(max(done, end - len(segment)), end)
+            tuple(segment): speed * self._work(max(done, end - len(segment)), end)
             for segment, end in zip(prompt.segments, ends, strict=True)
             if end > done
         }

@@ -21,7 +21,7 @@ class Scheduler:
         """`enter` is called for each task at each turn, and ends the task if it raises."""
         self._backend, self._enter = backend, enter
         self.tasks: list[Task] = []  # the oldest first
-        self._forecast = Forecast(backend.step_tokens)
+        self._forecast = Forecast(backend)
         self._owed = 0.0  # seconds that short work may take before a long prompt has its next pass
         self._last_long = -1  # the id of the long task that had the latest such pass
 
