@@ -22,7 +22,7 @@ from needle.server.serve import serve
 from needle.tools.dialects import declarations
 from needle.tools.mcp_servers import read_servers
 from needle.tools.place import Place
-from needle.tools.toolset import ToolSet, compile_tools, read_document
+from needle.tools.toolset import ToolSet, compile_text, compile_tools, read_document
 
 MODES = ("serve", "prompt", "check", "eval", "finetune")
 INTERRUPTED = 130
@@ -59,9 +59,13 @@ def _run(flags: dict[str, Any], log: Log) -> int:
     settings = options.read_settings(flags, log.warn)
     document, toolset = "[]", None
     source = " and ".join([str(flags["tools"])] * bool(flags["tools"]) + ["--mcp"] * bool(flags["mcp"]))
-    if source:
+    if flags["mcp"]:
         parsed = _read_tools(flags, settings, log.warn)
         document, toolset = json.dumps(parsed), compile_tools(parsed, source)
+    elif source:
+        text = strictjson.read_text(flags["tools"])
+        toolset, document = compile_text(text, source), json.dumps(json.loads(text))
+    if toolset:
         _warn_of(toolset.warnings, log)
         settings = dataclasses.replace(
             settings, has_large_catalogue=len(toolset.tools) > limits.TOOLS_IN_PROMPT
@@ -85,11 +89,9 @@ def _run(flags: dict[str, Any], log: Log) -> int:
 
 
 def _read_tools(flags: dict[str, Any], settings: Settings, warn: Callable[[str], None]) -> Any:
-    document = read_document(flags["tools"]) if flags["tools"] else []
-    if not flags["mcp"]:
-        return document
     from needle.tools import mcp  # the SDK takes most of a second to load
 
+    document = read_document(flags["tools"]) if flags["tools"] else []
     own = {tool.name for tool in declarations(document, Place(str(flags["tools"])))}
     servers = [server for given in flags["mcp"] for server in read_servers(given, warn)]
     return [{"tools": document}] * bool(flags["tools"]) + mcp.read_tools(servers, own, settings.timeout, warn)

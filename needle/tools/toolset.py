@@ -14,6 +14,7 @@ from needle import limits, strictjson
 from needle.tools.dialects import Declaration, declarations, parse_document
 from needle.tools.patterns import Pattern, time_limit
 from needle.tools.place import Place, show
+from needle.tools.positions import Positions
 from needle.tools.references import Budget
 from needle.tools.schema import translate
 from needle.tools.shapes import Shape, ShapeBuilder
@@ -58,8 +59,15 @@ def read_document(path: Path) -> Any:
     return parse_document(strictjson.read_text(path), str(path))
 
 
-def compile_tools(document: Any, source: str, pause: Callable[[], None] = lambda: None) -> ToolSet:
-    place, budget = Place(source), Budget(pause)
+def compile_text(text: str, source: str) -> ToolSet:
+    """Every error and warning then has its line and column."""
+    return compile_tools(strictjson.parse(text, source), source, positions=Positions(text))
+
+
+def compile_tools(
+    document: Any, source: str, pause: Callable[[], None] = lambda: None, positions: Positions | None = None
+) -> ToolSet:
+    place, budget = Place(source, positions), Budget(pause)
     found = list(itertools.islice(declarations(document, place), limits.TOOLS + 1))
     if not found and place.warnings:
         raise place.error("declares no tools that needle can call; add a function, or write []")
