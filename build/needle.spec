@@ -19,7 +19,7 @@ if sys.platform == "darwin":
 analysis = Analysis(
     [os.path.join(SPECPATH, "entry.py")],
     datas=[
-        *collect_data_files("needle", includes=["**/*.json", "**/*.html", "**/*.safetensors"]),
+        *collect_data_files("needle", includes=["**/*.json", "**/*.html", "**/*.css", "**/*.js", "**/*.safetensors"]),
         *(entry for name in ("needle-server", "llguidance", "mcp", "httpx2", "httpcore2") for entry in copy_metadata(name)),
     ],
     hiddenimports=["llama_cpp.llama_cpp", *collect_submodules("uvicorn.lifespan")],

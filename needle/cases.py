@@ -43,7 +43,7 @@ def read_cases(
     noted: dict[str, list[int]] = {}
     for number, line in lines:
         notes: list[str] = []
-        cases.append(_case(strictjson.parse(line, str(path), number), path, number, default_tools, notes))
+        cases.append(read_case(line, str(path), number, default_tools, notes))
         for note in dict.fromkeys(notes):
             noted.setdefault(note, []).append(number)
     for note, (first, *others) in list(noted.items())[:WARNINGS_SHOWN]:
@@ -53,8 +53,8 @@ def read_cases(
     return cases
 
 
-def _case(fields: Any, path: Path, number: int, toolset: ToolSet | None, notes: list[str]) -> Case:
-    where = f"{path}: line {number}"
+def read_case(line: str, source: str, number: int, toolset: ToolSet | None, notes: list[str]) -> Case:
+    fields, where = strictjson.parse(line, source, number), f"{source}: line {number}"
     if isinstance(fields, dict):
         fields = {key: value for key, value in fields.items() if value is not None}
         if "answers" not in fields and "function_calls" in fields:

@@ -55,6 +55,8 @@ EXCHANGES = [
     ("/reset", {"session": "described"}, 200),
     ("/check", [{"name": "wave"}], 200),
     ("/check", [{}], 400),
+    ("/playground/outline", [{"name": "wave"}], 200),
+    ("/playground/case", {"query": "hi", "answers": []}, 200),
     ("/v1/chat/completions", CHAT, 200),
     ("/v1/chat/completions", CHAT | {"max_tokens": 2}, 200),
     ("/v1/chat/completions", CHAT | {"stream": True}, 200),

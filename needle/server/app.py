@@ -1,17 +1,12 @@
 """needle's own routes, and the table of all routes."""
 
-import base64
-import functools
-import hashlib
-import re
 from importlib.metadata import version
-from pathlib import Path
 from typing import Literal
 
 import msgspec
 from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -24,10 +19,9 @@ from needle.server.http.openapi import Endpoint
 from needle.server.http.responses import json_response, refusal_response
 from needle.server.log import Log
 from needle.server.openai.routes import OpenAiRoutes
+from needle.server.playground.routes import PlaygroundRoutes
 from needle.server.service import Service
-from needle.tools.toolset import compile_tools
-
-PLAYGROUND = Path(__file__).with_name("playground.html")
+from needle.tools.toolset import compile_text
 
 
 class Health(msgspec.Struct):
@@ -58,7 +52,7 @@ class Routes:
             Endpoint("/tools", self.tools, requests.Tools),
             Endpoint("/metrics", self.metrics, media_type="text/plain"),
             Endpoint("/openapi.json", self.openapi, dict),
-            Endpoint("/", self.playground, media_type="text/html"),
+            *PlaygroundRoutes(service, self._bodies).endpoints,
         ]
         self.meters = metrics.Metrics(service, {endpoint.path for endpoint in self.endpoints})
 
@@ -107,7 +101,7 @@ class Routes:
     def _check_tools(self, body: bytes) -> Checked:
         """What `--check` would say, but for the size of the grammar."""
         try:
-            tools = compile_tools(strictjson.parse(strictjson.decode(body, "tools"), "tools"), "tools")
+            tools = compile_text(strictjson.decode(body, "tools"), "tools")
         except InputError as error:
             raise Refusal("bad_request", str(error)) from error
         cost, _, warnings = costs.assess(tools, self._settings.context, self._settings.cache_limit)
@@ -120,23 +114,6 @@ class Routes:
     async def openapi(self, request: Request) -> Response:
         """This description."""
         return json_response(openapi.document(self.endpoints, self._version, bool(self._settings.api_key)))
-
-    async def playground(self, request: Request) -> Response:
-        """The playground."""
-        page, policy = _playground()
-        return HTMLResponse(page, headers={"Content-Security-Policy": policy})
-
-
-@functools.cache
-def _playground() -> tuple[str, str]:
-    """The page, and a policy under which only its own script and style can run."""
-    page = PLAYGROUND.read_text(encoding="utf-8")
-    policy = ["default-src 'none'", "connect-src 'self'", "img-src data:", "frame-ancestors 'none'"]
-    for tag, code in re.findall(r"(?s)<(script|style)>(.*?)</\1>", page):
-        policy.append(
-            f"{tag}-src 'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
-        )
-    return page, "; ".join(policy)
 
 
 async def _not_found(scope: Scope, receive: Receive, send: Send) -> None:
