@@ -185,6 +185,16 @@ def test_each_call_has_its_result(page, text, typed, sent):
     expect(turn.locator(".json")).to_contain_text('"success": true')
 
 
+def test_refused_results_can_be_given_again(page):
+    turn = send(page, LAGOS)
+    expect(give(page, "word " * 9000).locator(".outcome")).to_have_text("The server refused this")
+    turn.get_by_label("returned").fill('{"celsius": 31}')
+    with next_turn(page) as turn:
+        page.keyboard.press("Enter")
+    press(turn, "Copy as curl")
+    assert [reply.get("type") for reply in run_copied(turn)] == [None, "call", "respond"]
+
+
 def test_a_replay_uses_the_tools_as_they_are_now(page):
     send(page, LAGOS)
     give(page, "sunny")
@@ -271,6 +281,9 @@ def test_saved_cases_are_scored_by_eval(page, tmp_path):
     expect(page.locator("#cases li")).to_have_count(1)
     query.fill("turn off the kitchen lights")
     save()
+    press(send(page, LAGOS), "Correct and save")
+    press(page, f"“{LAGOS}” needs no earlier turn")
+    save()
 
     press(page, "Start again")
     editor(page).fill(json.dumps(WAVE, indent=2))
@@ -290,11 +303,12 @@ def test_saved_cases_are_scored_by_eval(page, tmp_path):
     assert [json.loads(line) for line in path.read_text().splitlines()] == [
         {"query": "turn off the lights", "answers": []},
         {"query": "turn off the kitchen lights", "answers": LIGHTS_OFF},
+        {"query": LAGOS, "answers": LAGOS_CALLS},
         {"query": "wave at Kofi", "answers": [call("wave", person="Mr Kofi")], "tools": WAVE},
     ]
     scored = run("--tools", ASSISTANT, "--eval", path)
-    assert (scored.returncode, scored.stdout.count("miss on line 3")) == (0, 1)
-    assert "all: 2/3 right" in scored.stdout
+    assert (scored.returncode, scored.stdout.count("miss on line 4")) == (0, 1)
+    assert "all: 3/4 right" in scored.stdout
 
 
 def test_curl_leaves_out_refused_turns_and_carries_long_tools(page):
@@ -348,7 +362,8 @@ def test_a_server_without_tools_invites_some(browser):
 
 
 def test_a_stopped_server_is_not_an_error_in_the_tools(browser):
-    flags = ("--tools", WEATHER, "--port", free_port())
+    port = free_port()
+    flags = ("--tools", WEATHER, "--port", port)
     with contextlib.ExitStack() as stack:
         with Server(*flags) as server:
             page = stack.enter_context(visit(browser, server.ready()))
@@ -364,6 +379,12 @@ def test_a_stopped_server_is_not_an_error_in_the_tools(browser):
             expect(page.locator(".calls").nth(1)).to_contain_text("Paris")
             expect(page.locator(".notice")).to_contain_text("had forgotten the earlier turns")
             expect(page.locator("#offline")).to_be_hidden()
+        with Server("--tools", ASSISTANT, "--port", port) as server:
+            server.ready()
+            page.reload()
+            expect(page.locator("#abilities li")).to_have_count(5)  # and not the edits of the earlier tools
+            press(page, "Bring back my edits")
+            expect(editor(page)).to_have_value(json.dumps(example("weather")))
 
 
 def test_a_browser_gives_the_key_as_a_password(browser):

@@ -15,6 +15,7 @@ const editor = $("tools");
 let serverTools = null, latestCheck = null, shownFindings, checkTimer;
 
 const isEdited = () => editor.value !== serverTools;
+const fingerprint = text => [...text].reduce((hash, character) => (31 * hash + character.codePointAt(0)) | 0, 0);
 
 async function loadTools() {
   const [health, tools] = await Promise.all([ask("health"), ask("tools")]);
@@ -23,7 +24,12 @@ async function loadTools() {
   if (pretty(tools) === serverTools) return;
   serverTools = pretty(tools);
   editor.readOnly = false;
-  if (oneLine(kept.get("tools", "")) === oneLine(serverTools)) kept.set("tools", null); // it now serves the edits
+  const edits = kept.get("tools", null), base = fingerprint(serverTools);
+  if (edits !== null && kept.get("base", base) !== base) { // edits of other tools must not hide these
+    if (oneLine(edits) !== oneLine(serverTools)) kept.set("aside", [edits, ...kept.get("aside", [])]);
+    kept.set("tools", null);
+  }
+  kept.set("base", base);
   showKeptTools();
 }
 
@@ -50,7 +56,7 @@ function keepTools() {
   drawEditor();
 }
 
-// Edits that leave the editor go to the end of a list, so that no press of a button loses any.
+// Edits that leave the editor join a list, so that no press of a button loses any.
 function swapTools(text) {
   const aside = kept.get("aside", []).filter(other => other !== text && other !== editor.value);
   kept.set("aside", !isEdited() ? aside : text === serverTools ? [editor.value, ...aside] : [...aside, editor.value]);
