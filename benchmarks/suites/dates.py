@@ -54,8 +54,10 @@ _NOUNS = {"time": "time of day", "datetime": "date and time", "range": "first an
 
 def dates(shared: Path) -> list[Question]:
     """Sixty in English and sixty in other languages, as even among the kinds as the data allows."""
-    mentions = balanced(nlupp.read(shared), 60, lambda each: each.kind)
-    mentions += balanced(recognizers.read(shared), 60, lambda each: (each.kind, each.language))
+    mentions = []
+    for source in (nlupp, recognizers):
+        distinct = {each.text: each for each in source.read(shared)}.values()
+        mentions += balanced(distinct, 60, lambda each: (each.kind, each.language))
     forms = {kind: itertools.cycle(each) for kind, each in FORMS.items()}
     return [_question(mention, next(forms[mention.kind])) for mention in mentions]
 
