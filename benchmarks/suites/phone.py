@@ -133,7 +133,8 @@ def five_tools(shared: Path) -> list[Question]:
 
 def _pools(shared: Path) -> dict[str, list[dict[str, Any]]]:
     """The cases for each tool, and under "" for none, in a seeded order."""
-    intents, pools = collections.defaultdict(list), collections.defaultdict(list)
+    intents = collections.defaultdict(list)
+    pools: dict[str, list[tuple[str, dict[str, Any]]]] = collections.defaultdict(list)
     # Where two sets have an intent of one name, only the one with slots is used.
     unslotted = [each for each in clinc150.read(shared) if each.intent in ("timer", "next_song", *NO_TOOL)]
     everything = (*hwu64.read(shared), *snips.read(shared), *unslotted)
@@ -187,8 +188,10 @@ def _values(parameter: str, words: str, text: str) -> list[Any]:
         return [int(count) * {"s": 1, "m": 60, "h": 3600}[unit[0]]]
     if parameter == "destination" and not re.search(rf"(?i)\b(to|for) (the |my )?{re.escape(words)}", text):
         return []  # the slot is any place, and may be where the ride starts
+    if parameter == "location" and re.search(r"(?i)\b(near(by)?|here|me)\b", words):
+        return [words, None]  # the current location
     if parameter == "location" and " from " in text:
         return []  # a route has two places
-    # Labellers differ on whether an article or a possessive belongs to the value.
-    bare = re.sub(r"(?i)^(the|an?|my) |['’]s$", "", words)
+    # Labellers differ on whether an article, a possessive or the kind of thing belongs to the value.
+    bare = re.sub(r"(?i)^(the|an?|my) |(['’]s| game| playlist)$", "", words)
     return [words, bare, *re.findall(rf"(?i)\b(?:the|an?|my) {re.escape(bare)}", text)]
