@@ -11,7 +11,7 @@ import click
 
 from needle import config, strictjson
 from needle.config import Settings
-from needle.errors import ModelError, UsageError
+from needle.errors import InputError, ModelError, UsageError
 from needle.model.catalogue import RECIPES
 from needle.server.http.guards import is_loopback
 
@@ -132,11 +132,22 @@ def read_settings(flags: dict[str, Any], warn: Callable[[str], None]) -> Setting
         cache_limit=flags["cache_limit"] * 2**20,
         threads=flags["threads"] or cores,
         max_tokens=flags["max"],
-        system=strictjson.read_text(flags["system"]).replace("\r\n", "\n") if flags["system"] else "",
+        system=_system(flags["system"]) if flags["system"] else "",
         allow_origins=tuple(map(_origin, flags["allow_origin"])),
         **{name: flags[name] for name in (*as_given, "parent_pid", "log_file", "log_text", "tool_index")},
         kernel=not flags["no_kernel"],
     )
+
+
+def _system(path: Path) -> str:
+    from needle.values.clock import read_clock  # most launches have no system text
+
+    text = strictjson.read_text(path).replace("\r\n", "\n")
+    try:
+        read_clock(text.strip())
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return text
 
 
 def _model(name: str, warn: Callable[[str], None], must_exist: bool) -> str:

@@ -8,10 +8,11 @@ from collections.abc import Callable
 
 from needle import history, limits
 from needle.backends.interface import Prompt
-from needle.errors import Refusal
+from needle.errors import InputError, Refusal
 from needle.notation.interface import Notation, Preamble
 from needle.protocol import Job, Turn
 from needle.tools.toolset import ToolSet
+from needle.values.clock import read_clock
 
 LEAST_ANSWER_ROOM = 32
 USUAL_ANSWER_ROOM = 256
@@ -26,8 +27,11 @@ class Prompter:
         self, job: Job, tools: ToolSet, turns: list[Turn], is_shortlist: bool
     ) -> tuple[Preamble, list[Turn], Prompt]:
         """The prompt, with what went into it: the oldest turns may not fit."""
-        system = self._system if job.system is None else job.system
-        preamble = Preamble(tools, system.strip(), datetime.date.today())
+        system = (self._system if job.system is None else job.system).strip()
+        try:
+            preamble = Preamble(tools, system, read_clock(system).now().day)
+        except InputError as error:
+            raise Refusal("bad_request", str(error)) from error
         turns, segments = self._fit(preamble, turns, job)
         blocks = tuple(itertools.accumulate(map(len, self._notation.blocks(tools)))) if is_shortlist else ()
         is_lasting = job.tools is None and (bool(blocks) if is_shortlist else job.system is None)

@@ -6,7 +6,7 @@ from needle.checks import negation
 from needle.checks.calls import Findings, check
 from needle.checks.grounding import Evidence
 from needle.decoding.generation import Generation
-from needle.notation.interface import DATE_FACT, Answer, Preamble
+from needle.notation.interface import Answer, Preamble
 from needle.protocol import NEGATED_MESSAGE, Turn, Validation, Verdict
 from needle.tools import patterns
 
@@ -21,7 +21,7 @@ def judge(
             return Verdict(replace(turn, message=answer.text), "respond", reasoning=reasoning)
         return Verdict(turn, reasoning="no tool fits the request")
 
-    facts = DATE_FACT.sub("", preamble.system)  # its digits would vouch for any date
+    facts = preamble.clock.rest  # the digits of the clock would vouch for any date
     said = [facts, *(text for past in turns for text in (past.input, past.results or ""))]
     evidence = Evidence("\n".join(said))
     with patterns.time_limit():

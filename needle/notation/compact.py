@@ -1,6 +1,5 @@
 """The compact notation that the tuned model is trained on and served with. See docs/model.md."""
 
-import contextlib
 import datetime
 import functools
 import itertools
@@ -104,13 +103,9 @@ class CompactNotation:
 
 def _dates(preamble: Preamble, with_week: bool) -> str:
     """Today and, for tools that take dates, the week ahead: a small model reads better than it counts."""
-    today: datetime.date | None = preamble.today
-    lines = f"date: {date_fact(preamble.today)}\n"
-    if stated := preamble.stated_date:
-        today, lines = None, ""
-        with contextlib.suppress(ValueError):
-            today = min(datetime.date.fromisoformat(stated[:10]), datetime.date(9999, 1, 1))
-    if today and with_week:
+    lines = "" if preamble.clock.has_date_fact else f"date: {date_fact(preamble.day)}\n"
+    if with_week:
+        today = min(preamble.day, datetime.date(9999, 1, 1))
         days = [date_fact(today + datetime.timedelta(ahead)).split() for ahead in range(1, 8)]
         lines += "tomorrow " + ", ".join(f"{weekday} {day}" for day, weekday in days) + "\n"
     return lines

@@ -1,15 +1,13 @@
 """What answering needs from a way of writing prompts and reading answers."""
 
 import datetime
-import re
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from needle.notation.syntax import ArgumentPath
 from needle.protocol import Call, Turn
 from needle.tools.toolset import ToolSet
-
-DATE_FACT = re.compile(r"(?im)(?:^|;)[ \t]*(?:current |today's )?date[ \t]*[:=][ \t]*([^;\n]+)")
+from needle.values.clock import Stated, read_clock
 
 
 @dataclass(frozen=True)
@@ -18,13 +16,15 @@ class Preamble:
 
     tools: ToolSet
     system: str
-    today: datetime.date
+    today: datetime.date  # unless the system text gives the day
 
     @property
-    def stated_date(self) -> str | None:
-        """The `date:` fact of the system text, which stands in for the clock."""
-        fact = DATE_FACT.search(self.system)
-        return fact[1] if fact else None
+    def clock(self) -> Stated:
+        return read_clock(self.system)
+
+    @property
+    def day(self) -> datetime.date:
+        return self.clock.day or self.today
 
 
 @dataclass(frozen=True)

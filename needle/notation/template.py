@@ -93,7 +93,7 @@ class TemplateNotation:
         tools = [_tool(tool.name, tool.description, tool.schema) for tool in preamble.tools.tools.values()]
         messages = [{"role": "system", "content": preamble.system}] if preamble.system else []
         # The date opens the first request, behind the tools, so that a new day leaves them cached.
-        date = "" if preamble.stated_date else f"(date: {date_fact(preamble.today)})\n"
+        date = "" if preamble.clock.has_date_fact else f"(date: {date_fact(preamble.day)})\n"
         for index, turn in enumerate(turns):
             if turn.results is not None:
                 answered = {"name": turns[index - 1].calls[0]["name"], "tool_call_id": _call_id(index - 1, 0)}
