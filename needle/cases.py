@@ -14,6 +14,7 @@ from needle.protocol import Call
 from needle.tools.place import show
 from needle.tools.toolset import ToolSet, compile_tools
 from needle.tools.validators import violations
+from needle.values.forms import adds_offset
 
 WARNINGS_SHOWN = 20
 
@@ -185,4 +186,6 @@ def same(first: Any, second: Any) -> bool:
         return first.keys() == second.keys() and all(same(value, second[key]) for key, value in first.items())
     if isinstance(first, list) and isinstance(second, list):
         return len(first) == len(second) and all(map(same, first, second))
+    if isinstance(first, str) and isinstance(second, str):
+        return first == second or adds_offset(first, second) or adds_offset(second, first)
     return bool(first == second) and isinstance(first, bool) == isinstance(second, bool)

@@ -18,8 +18,9 @@ from needle.values.numbers import digits_in, numbers_in
 # Decimal prefixes and percentages; minutes, hours, days, weeks and years in one another.
 FACTORS = [10.0**power for power in (1, 2, 3, 6, 9)] + [7, 12, 24, 60, 365, 1024, 1440, 3600, 60_000, 86_400]
 MOMENT = re.compile(
-    r"\d{4}-\d\d(-\d\d)?([t ]\d\d:.*)?|\d\d?:\d\d(:\d\d)?( ?[ap]m)?"
-    r"|\d\d?[-/.]\d\d?[-/.]\d{4}|(19|20)\d\d[01]\d[0-3]\d"
+    r"\d{4}-\d\d(-\d\d)?([t ]\d\d:.*)?|\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m|z|[-+]\d\d:\d\d)?"
+    r"|(\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[/.]\d\d[/.]\d\d)( \d\d:.*)?|(19|20)\d\d[01]\d[0-3]\d"
+    r"|p(?=.*\d)(\d+[ymwd])*(t(\d+[hms])+)?"
 )
 TIME_WORDS = re.compile(r"day\b|tomorrow|night|morning|afternoon|evening|minute|hour|week|month|year|\bnow\b")
 EXAMPLES = re.compile(

@@ -1,0 +1,211 @@
+"""Puts the dates, times and durations of calls into the forms that their schemas ask for.
+
+A value that cannot be read, or only by guessing, is left for the checks to judge.
+"""
+
+import contextlib
+import copy
+import datetime
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from needle.protocol import Call
+from needle.tools.shapes import Shape
+from needle.tools.toolset import ToolSet
+from needle.values.durations import read_duration
+from needle.values.forms import Form, forms_of
+from needle.values.lazy import regex
+from needle.values.phrases import Now, Phrase, read_phrase
+from needle.values.said import Said
+from needle.values.zones import Zone, place, read_zone
+
+LONGEST_VALUE = 100
+ZONE_KEY = regex(r"(?i)time[ _-]?zone|(?<![a-z])tz(?![a-z])")
+ISO_MOMENT = regex(r"(\d{4}-\d\d-\d\d)T(\d\d:[\d:.]+)(Z|[-+][\d:]+)?")
+WHOLE_ISO_DURATION = regex(r"P\d+W|P\d+D|PT\d+[HMS]")
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """A value, and where it stands in a call."""
+
+    value: Any
+    holder: Any
+    key: str | int
+    shape: Shape
+    forms: tuple[Form, ...]
+    zones: tuple[str, ...]  # the values of the nearest parameters that name a time zone
+
+
+def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Call]:
+    calls = copy.deepcopy(calls)
+    slots = [
+        slot for call in calls for slot in _slots(call["arguments"], tools.tools[call["name"]].shape, ())
+    ]
+    for slot, text in _texts(slots, now, said).items():
+        try:
+            written = _convert(text, slot, now, said)
+        except (ValueError, OverflowError):
+            written = _unresolved(text, slot, said)
+        if written != f"{slot.value}:00" or not any(form.may_omit_seconds for form in slot.forms):
+            slot.holder[slot.key] = written
+    return calls
+
+
+def _unresolved(text: str, slot: Slot, said: Said) -> str:
+    """The value, in a shape that the check of its format does not take for a settled moment."""
+    value: str = slot.value
+    if "format" not in slot.shape.notes:
+        return value
+    if text not in ("", value):
+        return text
+    if stamp := ISO_MOMENT.fullmatch(value):
+        lacks_offset = not stamp[3] and slot.forms[0].anchor != "none"
+        if not text or lacks_offset or (stamp[3] == "Z" and said.gives_hour(int(stamp[2][:2]))):
+            return f"{stamp[1]} {stamp[2]}"
+    return value
+
+
+def _slots(holder: Any, shape: Shape, zones: tuple[str, ...]) -> Iterator[Slot]:
+    items: list[tuple[Any, Any]] = list(holder.items() if isinstance(holder, dict) else enumerate(holder))
+    named = (value for key, value in items if isinstance(value, str) and ZONE_KEY.search(str(key)))
+    zones = tuple(dict.fromkeys(value for value in named if _names_zone(value))) or zones
+    for key, value in items:
+        inner = shape.child(key)
+        if isinstance(key, int):  # a list's description speaks of its items
+            inner = replace(inner, notes=shape.notes | inner.notes)
+        if value in inner.choices:
+            continue
+        if isinstance(value, dict | list):
+            yield from _slots(value, inner, zones)
+        else:
+            is_open = isinstance(value, str) and len(value) <= LONGEST_VALUE and not _is_offered(value, inner)
+            yield Slot(value, holder, key, inner, forms_of(inner) if is_open else (), zones)
+
+
+def _names_zone(value: str) -> bool:
+    return value.lower() not in ("", "local")
+
+
+def _is_offered(value: str, shape: Shape) -> bool:
+    """Whether the schema itself names this word as a value, as in "YYYY-MM-DD, or 'today'"."""
+    described = f"{shape.notes.get('description', '')} {shape.notes.get('default', '')!r}".lower()
+    is_quoted = any(f"{mark}{value.lower()}{mark}" in described for mark in "'\"`")
+    return is_quoted and "format" not in shape.notes and not value[:1].isdigit()
+
+
+def _texts(slots: list[Slot], now: Now, said: Said) -> dict[Slot, str]:
+    """What to read for each value that has a form.
+
+    The model cannot count from the clock: for "in 20 minutes" it writes 20:00. So where a request gives its
+    time in that way alone, code reads the request, or nothing if it cannot tell which value is meant.
+    """
+    texts = {slot: slot.value for slot in slots if slot.forms}
+    moments = [
+        slot for slot in texts if slot.forms[0].kind != "duration" and _is_worked_out(slot.value, said)
+    ]
+    kinds = sorted(slot.forms[0].kind for slot in moments)
+    if set(kinds) <= {"date"}:
+        return texts
+    others = [slot.value for slot in slots if slot not in moments]
+    counts = [text for text in said.counts if not any(_carries(value, text) for value in others)]
+    if len(counts) == 1 and (len(kinds) == 1 or kinds == ["date", "time"]) and said.is_only_time(counts[0]):
+        return texts | dict.fromkeys(moments, counts[0])
+    if all(_is_heeded(count, moments, now, said) for count in counts):
+        return texts
+    return texts | dict.fromkeys(moments, "")
+
+
+def _is_heeded(count: str, moments: list[Slot], now: Now, said: Said) -> bool:
+    """Whether the model counted right, or took every time from elsewhere in the request."""
+    with contextlib.suppress(ValueError, OverflowError):
+        counted, written = read_phrase(count), [read_phrase(slot.value) for slot in moments]
+        if not (counted.count and counted.count.seconds):
+            return any(each.day(now.day) == counted.day(now.day) for each in written)
+        if all(said.gives_hour(each.time.hour) for each in written if each.time):
+            return True
+        return any(_convert(s.value, s, now, said) == _convert(count, s, now, said) for s in moments)
+    return False
+
+
+def _is_worked_out(text: str, said: Said) -> bool:
+    """Whether the model wrote a moment of its own, or a bare length in the place of one."""
+    with contextlib.suppress(ValueError):
+        phrase = read_phrase(text)
+        return not phrase.count and not (phrase.time and said.results_give(phrase.time))
+    with contextlib.suppress(ValueError):
+        return bool(read_duration(text))
+    return False
+
+
+def _carries(value: Any, count: str) -> bool:
+    """Whether the phrase went into this value: a message, or how long something took."""
+    with contextlib.suppress(ValueError):
+        length = read_duration(count)
+        if isinstance(value, int | float):
+            return value in {length.seconds / size for size in (1, 60, 3600)} - {0} | {length.days} - {0}
+        if read_duration(str(value)) == length:
+            return True
+    return isinstance(value, str) and count.lower() in value.lower()
+
+
+def _convert(text: str, slot: Slot, now: Now, said: Said) -> str:
+    if slot.forms[0].kind == "duration":
+        return text if WHOLE_ISO_DURATION.fullmatch(text) else read_duration(text).isoformat()
+    phrase = read_phrase(text)
+    moment = _counted(phrase, now)
+    day, time = (moment.date(), moment.time()) if moment else (phrase.day(now.day), phrase.time)
+    if phrase.is_twelve_hour and day and not phrase.year:
+        time = None
+    form = _form_for(slot.forms, phrase, day, time, now)
+    wall = datetime.datetime.combine(day or now.day, time or datetime.time())
+    if form.kind == "date" or (form.anchor == "none" and not phrase.zones and not moment):
+        return form.write(wall)
+
+    home = _home(slot, now)
+    if not moment:
+        if form.kind == "time" and not day and now.time and wall.time() < now.time:
+            wall += datetime.timedelta(1)  # the offset is that of the next such time
+        moment = place(wall, said.zone_of(wall, phrase.zones, home, bool(slot.zones)))
+    is_home = moment.utcoffset() == moment.astimezone(home).utcoffset()
+    if form.anchor == "none" or (form.anchor == "if needed" and is_home):
+        return form.write(moment.astimezone(home).replace(tzinfo=None))
+    return form.write(moment)
+
+
+def _counted(phrase: Phrase, now: Now) -> datetime.datetime | None:
+    """The moment of a phrase that counts from now and names no time of day, if the present one is known."""
+    day = phrase.day(now.day)
+    if phrase.count and phrase.count.seconds and (phrase.time or not now.time):
+        raise ValueError("there is no time to count from")
+    if not (phrase.count and day and now.time) or phrase.time:
+        return None
+    start = place(datetime.datetime.combine(day, now.time), now.zone).astimezone(datetime.UTC)
+    return (start + datetime.timedelta(seconds=phrase.count.seconds)).astimezone(now.zone)
+
+
+def _form_for(
+    forms: tuple[Form, ...], phrase: Phrase, day: datetime.date | None, time: datetime.time | None, now: Now
+) -> Form:
+    """The form that needs nothing that the phrase lacks, and drops no day but today."""
+    is_soon = (
+        phrase.count and not (phrase.count.months or phrase.count.days) and phrase.count.seconds < 86_400
+    )
+    fits = {
+        "date-time": time and day,
+        "date": day and not (phrase.time and len(forms) > 1),
+        "time": time and (day in (None, now.day) or is_soon),
+    }
+    for form in forms:
+        if fits[form.kind]:
+            return form
+    raise ValueError("the form needs more than the phrase says")
+
+
+def _home(slot: Slot, now: Now) -> Zone:
+    """The zone that the call names, or else the user's."""
+    if not slot.zones:
+        return now.zone
+    (name,) = slot.zones
+    return read_zone(name)
