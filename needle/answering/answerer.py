@@ -75,9 +75,8 @@ class Answerer:
                 answer, source = self._notation.read(generation.text, allowed), generation
                 if answer.negated:
                     answer, source = yield from self._forbidden(prompt, tools, allowed, room, generation)
-                verdict = verdicts.judge(
-                    _resolved(answer, preamble, turns), source, preamble, turns, must_call
-                )
+                answer = _resolved(answer, preamble, turns)
+                verdict = verdicts.judge(answer, source, preamble, turns, must_call)
                 verdict = self._confidence.rate(verdict, generation.probability)
 
             search.record(verdict, len(turns))
