@@ -142,7 +142,9 @@ def _is_right(question: suites.Question, answer: Answer) -> bool:
 
 def _report(figures: dict[str, Figures]) -> None:
     theirs = figures[PEER]
-    click.echo("| server | median | p95 | right | first answer | peak memory | eight clients | right |")
+    click.echo(
+        "| server | median | p95 | right | first answer | peak memory | eight clients | right with eight |"
+    )
     click.echo("|---|---|---|---|---|---|---|---|")
     for name, ours in figures.items():
         p95 = statistics.quantiles([answer.seconds for answer in ours.answers], n=20)[-1]
@@ -156,7 +158,8 @@ def _report(figures: dict[str, Figures]) -> None:
             f"| {sum(ours.crowded_right)}/{len(ours.crowded_right)} |"
         )
     click.echo("\n| server | passes | tokens | a batched token | floor | median to floor ", nl=False)
-    click.echo("| outside passes, in the server | and for the client |\n|---|---|---|---|---|---|---|---|")
+    click.echo("| server's time outside passes | client's time outside passes |")
+    click.echo("|---|---|---|---|---|---|---|---|")
     for name, ours in figures.items():
         if name != PEER:
             timings = [answer.reply["timings"] for answer in ours.answers]

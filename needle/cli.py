@@ -108,7 +108,7 @@ def _check(toolset: ToolSet, source: str, settings: Settings, log: Log) -> None:
     from needle.notation.grammar import check_grammars  # a server leaves llguidance to its worker
 
     check_grammars(toolset, source)
-    _, cost, warnings = costs.assess(toolset, settings.context, settings.cache_limit)
+    _, cost, warnings = costs.assess(toolset, settings)
     _warn_of([f"{source}: {warning}" for warning in warnings], log)
     log.announce(f"needle: {source}: {cost}")
     log.drain(1)

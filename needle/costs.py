@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from needle import limits
+from needle.config import Settings
 from needle.notation.descriptions import describe
 from needle.tools.place import show
 from needle.tools.toolset import ToolSet
@@ -31,17 +32,20 @@ def token_work(start: int, end: int, doubling_depth: int = DOUBLING_DEPTH) -> fl
     return (end - start) * (1 + (start + end) / 2 / doubling_depth)
 
 
-def assess(tools: ToolSet, context: int, cache_limit: int) -> tuple[Cost, str, list[str]]:
+def assess(tools: ToolSet, settings: Settings) -> tuple[Cost, str, list[str]]:
     """The cost, a sentence that states it, and warnings about it."""
     sizes = {name: len(TOKEN.findall(describe(tool))) for name, tool in tools.tools.items()}
-    tokens = sum(sizes.values())
+    context, cache_limit = settings.context, settings.cache_limit
+    tokens, system = sum(sizes.values()), len(TOKEN.findall(settings.system))
     is_catalogue = len(sizes) > limits.TOOLS_IN_PROMPT or (len(sizes) > 1 and tokens > context)
+    tokens += 0 if is_catalogue else system
     work = sum(token_work(0, size) for size in (sizes.values() if is_catalogue else [tokens]))
     cost = Cost(tokens, math.ceil(tokens * TOKEN_BYTES / 2**20), math.ceil(work * TOKEN_SECONDS))
     when = "in spare time, each request getting a shortlist" if is_catalogue else "at the first launch"
+    counted = "the tools and system text" if system and not is_catalogue else "the tools"
     sentence = (
-        f"the tools take about {cost.tokens:,} tokens and {cost.megabytes:,} MiB of cache; "
-        f"one core evaluates them in about {cost.seconds:,} s, {when}"
+        f"{counted} take about {cost.tokens:,} tokens "
+        f"and {cost.megabytes:,} MiB of cache; one core evaluates them in about {cost.seconds:,} s, {when}"
     )
     warnings = [
         f"{show(name)} takes about {size:,} tokens, "
@@ -50,7 +54,9 @@ def assess(tools: ToolSet, context: int, cache_limit: int) -> tuple[Cost, str, l
         for name, size in sizes.items()
         if size > min(context, LARGE_TOOL_TOKENS)
     ]
-    if not is_catalogue and cost.seconds > SLOW_SECONDS:
+    if (needed := system if is_catalogue else tokens) > context:
+        warnings.append(f"every prompt takes about {needed:,} tokens, so it cannot start; raise --context")
+    elif not is_catalogue and cost.seconds > SLOW_SECONDS:
         warnings.append(
             f"the first launch takes about {cost.seconds:,} s of one core; shorter tools start sooner"
         )

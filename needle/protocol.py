@@ -79,6 +79,7 @@ class Job:
     allowed: list[str] | None = None  # the only tools that may be called
     parallel: bool = True  # several calls may be made
     may_drop_turns: bool = True  # the oldest, if the context is too small for them
+    scope: str = ""  # jobs share the evaluated text of their turns only within one scope
     deadline: float = math.inf  # by `time.monotonic`, which processes share
 
 

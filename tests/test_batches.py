@@ -100,6 +100,26 @@ def test_evaluated_tools_stay_within_the_cache_limit(flags, tmp_path, tuned_mode
     assert megabytes() <= 3
 
 
+@ENGINES
+def test_sessions_stay_cached_side_by_side_and_no_client_finds_anothers_text_there(flags):
+    def evaluated(text, **fields):
+        timings = server.complete(text, **fields)["timings"]
+        return timings["prompt_tokens"] - timings["cached_tokens"]
+
+    with Server("--tools", ASSISTANT, *flags) as server:
+        secret = "The door code is 4821. " + "The parcel is by the gate. " * 12 + "Is it raining in Oslo?"
+        server.ready()
+        assert (
+            evaluated(secret)
+            == evaluated(secret)
+            == evaluated(secret, session="a")
+            == evaluated(secret, session="b")
+        )
+        counts = [evaluated(f"set a timer for {n} minutes", session=s) for n in range(2, 10) for s in "ab"]
+        assert counts[::2] == counts[1::2]
+        assert max(counts[2:]) < 48
+
+
 def test_several_tool_sets_stay_warm(server):
     sets = [example(name) for name in ("calendar", "orders", "thermostat")]
     for tools in sets:

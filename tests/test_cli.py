@@ -41,6 +41,11 @@ def test_check_says_what_tools_will_cost_and_what_is_doubtful(tmp_path, server):
     assert (result.returncode, f"about {checked['cost']['tokens']:,} tokens" in result.stderr) == (0, True)
 
 
+def test_check_counts_the_system_text(tmp_path):
+    (tmp_path / "system.txt").write_text("a fact " * 5000)
+    assert "cannot start" in run("--tools", WEATHER, "--system", tmp_path / "system.txt", "--check").stderr
+
+
 @pytest.mark.parametrize("name", ["assistant", "calendar", "orders", "receipt"])
 def test_the_estimate_of_tokens_is_near_the_count(server, vocabulary, name):
     tools = compile_tools(example(name), name).tools.values()

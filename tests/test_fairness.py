@@ -15,6 +15,7 @@ from tests.support import (
     LAGOS,
     LAGOS_CALLS,
     assert_refused,
+    call,
     connect,
     cpu_seconds,
     example,
@@ -55,6 +56,39 @@ def test_a_short_request_is_answered_before_long_ones_that_came_first(patient, c
         assert patient.complete(LAGOS)["function_calls"] == LAGOS_CALLS
         assert patient.complete(LAGOS, tools=example("weather"))["function_calls"] == LAGOS_CALLS
         assert select.select(clients, [], [], 0)[0] == []
+
+
+def test_a_request_with_sizeable_tools_passes_longer_ones_too(patient):
+    known, new = (
+        [*(tool(f"walk_{n}", story(first + n, 6)) for n in range(5)), *example("weather")]
+        for first in (10, 20)
+    )
+    patient.complete("hello", tools=known)
+    with reading(
+        patient, [story(30 + number, 450) for number in range(limits.BATCHED_REQUESTS + 1)]
+    ) as clients:
+        for tools in (known, new):
+            assert patient.complete(LAGOS, tools=tools)["function_calls"] == LAGOS_CALLS
+        assert select.select(clients, [], [], 0)[0] == []
+
+
+def test_a_burst_is_not_refused_for_what_earlier_requests_cost(server):
+    for number in range(3):
+        server.complete(f"Save this note: {story(number, 8)}")
+    with concurrent.futures.ThreadPoolExecutor(40) as pool:
+        replies = pool.map(lambda _: server.complete(LAGOS, timeout=8), range(40))
+        assert "overloaded" not in [reply["error_code"] for reply in replies]
+
+
+def test_answers_that_outgrow_their_room_in_llama_cpp_wait_for_more():
+    notes = [story(10 * number, 12) for number in range(3)]
+    with Server("--tools", ASSISTANT, "--no-kernel", "--context", 512, "--timeout", 300) as server:
+        server.ready()
+        with concurrent.futures.ThreadPoolExecutor(3) as pool:
+            replies = list(pool.map(server.complete, [f"Save this note: {note}" for note in notes]))
+    assert [reply["function_calls"] for reply in replies] == [
+        [call("save_note", text=note)] for note in notes
+    ]
 
 
 def test_waiting_counts_as_waiting(patient):

@@ -35,7 +35,7 @@ class Prompter:
         turns, segments = self._fit(preamble, turns, job)
         blocks = tuple(itertools.accumulate(map(len, self._notation.blocks(tools)))) if is_shortlist else ()
         is_lasting = job.tools is None and (bool(blocks) if is_shortlist else job.system is None)
-        return preamble, turns, Prompt(segments, is_lasting, blocks)
+        return preamble, turns, Prompt(segments, is_lasting, blocks, job.scope)
 
     def share_of_context(self, tools: ToolSet) -> float:
         if self._is_too_much_to_tokenise(tools):

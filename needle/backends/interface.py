@@ -13,6 +13,7 @@ from needle.errors import ModelError
 
 Chunk = tuple[int, ...]
 Result = TypeVar("Result")
+PREAMBLE_SEGMENTS = 2
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,15 @@ class Logits(Protocol):
 
 @dataclass(frozen=True)
 class Prompt:
-    segments: list[list[int]]  # the first depends on tools and system text alone
+    segments: list[list[int]]  # tools and system text, the date, and then the conversation
     # Whether the first segment, or its first tool if it has blocks, is worth keeping on disk.
     is_lasting: bool = False
     blocks: tuple[int, ...] = ()  # for a shortlist: where in it the opening ends, and then each tool
+    # A cached conversation is reused only within its scope, or a hit would confirm a guess at others' text.
+    scope: str = ""
+
+    def scope_of(self, segment: int) -> str:
+        return self.scope if segment >= PREAMBLE_SEGMENTS else ""
 
     @functools.cached_property
     def length(self) -> int:
@@ -75,8 +81,11 @@ class Sequence(Protocol):
     def uncached(self, prompt: Prompt) -> int:
         """How many of the prompt's tokens would have to be evaluated."""
 
-    def reserve(self, prompt: Prompt, max_tokens: int, is_short: bool) -> bool:
-        """Takes room, if there is any. Some is kept for short prompts, and one alone always has it."""
+    def reserve(self, prompt: Prompt, max_tokens: int, is_small: bool) -> bool:
+        """Takes room, if there is any. Some is kept for small prompts, and one alone always has it."""
+
+    def has_room(self, tokens: int) -> bool:
+        """Whether it can grow by so many. A small prompt may have been given room for only a short answer."""
 
     def prefill(self, prompt: Prompt) -> Work[tuple[Logits, int]]:
         """What follows the prompt, and how many of its tokens were cached."""

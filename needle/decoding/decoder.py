@@ -1,7 +1,7 @@
 """The token loop: mask, choose, add what the grammar forces, evaluate."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import llguidance
 
@@ -14,15 +14,16 @@ from needle.decoding.sampling import DOMINANT, EndingBias
 from needle.errors import Refusal
 
 
-@dataclass
+@dataclass(eq=False)
 class _State:
     """An answer that is being written."""
 
+    prompt: Prompt
     sequence: Sequence
     drafter: Drafter
     max_tokens: int
-    logits: dict[int, Logits]  # by how many of the evaluated tokens precede them
     bias: EndingBias | None
+    logits: dict[int, Logits] = field(default_factory=dict)  # by how many written tokens precede them
     written: list[int] = field(default_factory=list)
     evaluated: list[int] = field(default_factory=list)  # it may end in a wrong draft
 
@@ -30,7 +31,7 @@ class _State:
 class Decoder:
     def __init__(self, backend: Backend, vocabulary: Vocabulary) -> None:
         self._backend, self._vocabulary = backend, vocabulary
-        self._decoding: set[Sequence] = set()
+        self._decoding: set[_State] = set()
 
     def decode(
         self,
@@ -40,13 +41,11 @@ class Decoder:
         is_settled: Callable[[bytes], bool],
         bias: EndingBias | None = None,
     ) -> Work[Generation]:
-        result, sequence = Generation(), self._backend.sequence()
+        result, drafter = Generation(), Drafter(self._vocabulary, prompt.segments[-1])
+        state = _State(prompt, self._backend.sequence(), drafter, max_tokens, bias)
         try:
-            yield Start(sequence, prompt, max_tokens)
-            first, result.cached_tokens = yield from sequence.prefill(prompt)
-            self._decoding.add(sequence)
-            drafter = Drafter(self._vocabulary, prompt.segments[-1])
-            state = _State(sequence, drafter, max_tokens, {0: first}, bias)
+            result.cached_tokens = yield from self._prefill(state, prompt)
+            self._decoding.add(state)
             while not matcher.is_stopped() and not is_settled(result.output):
                 forced = matcher.compute_ff_tokens()
                 tokens = forced or (yield from self._pick(state, matcher, result))
@@ -61,11 +60,18 @@ class Decoder:
                 result.new_tokens += len(tokens)
                 result.output += b"".join(map(self._vocabulary.pieces.__getitem__, tokens))
         finally:
-            self._decoding.discard(sequence)
-            sequence.close()
+            self._decoding.discard(state)
+            state.sequence.close()
         if matcher.is_error():  # llguidance reports errors and never raises them
             raise Refusal("internal", f"The grammar failed: {matcher.get_error().splitlines()[0]}")
         return result
+
+    def _prefill(self, state: _State, prompt: Prompt) -> Work[int]:
+        """Says how many of its tokens were cached."""
+        yield Start(state.sequence, prompt, state.max_tokens - len(state.written))
+        logits, cached = yield from state.sequence.prefill(prompt)
+        state.evaluated, state.logits = state.written.copy(), {len(state.written): logits}
+        return cached
 
     def _pick(self, state: _State, matcher: llguidance.LLMatcher, result: Generation) -> Work[list[int]]:
         """The next token, which the matcher has then taken, or none if the grammar has failed."""
@@ -93,12 +99,19 @@ class Decoder:
         right = shared_length(state.evaluated, written)
         state.sequence.rewind(state.sequence.length - len(state.evaluated) + right)
         last = written[right:]
-        while len(last) > backend.step_tokens:
-            yield Step(state.sequence, last[: backend.step_tokens])
-            last = last[backend.step_tokens :]
         # One drafted token may go beyond what is free, since it can save a whole pass.
         free = backend.free_tokens // sharing - len(last)
         room = min(max(free, int(backend.free_tokens > sharing)), state.max_tokens - len(written))
         draft = state.drafter.draft(written, matcher, room) if room > 0 else []
+        if not state.sequence.has_room(len(last) + len(draft)):  # so it gives up its room, and waits for more
+            state.sequence.close()
+            state.sequence = backend.sequence()
+            yield from self._prefill(
+                state, replace(state.prompt, segments=[*state.prompt.segments, written.copy()])
+            )
+            return
+        while len(last) > backend.step_tokens:
+            yield Step(state.sequence, last[: backend.step_tokens])
+            last = last[backend.step_tokens :]
         logits = yield Step(state.sequence, [*last, *draft], 1 + len(draft))
         state.evaluated, state.logits = written + draft, dict(enumerate(logits, len(written)))

@@ -49,7 +49,7 @@ class Answer:
 
 class Notation(Protocol):
     def prompt(self, preamble: Preamble, turns: list[Turn]) -> list[list[int]]:
-        """Tokens in segments that are cached one by one. The first depends on tools and system alone."""
+        """Tokens in segments that are cached one by one. The first two hold nothing of the conversation."""
 
     def blocks(self, tools: ToolSet) -> list[list[int]]:
         """How the first segment starts: an opening, then each tool. Empty if they cannot be told apart."""

@@ -113,7 +113,7 @@ class TemplateNotation:
             raise Refusal(
                 "bad_request", f"The model's chat template rejects this request: {error}"
             ) from error
-        segments = [self._vocabulary.marked(part) for part in text.split(CUT) if part]
+        segments = [self._vocabulary.marked(part) for part in text.split(CUT)]
         if self._bos is not None and segments[0][:1] != [self._bos]:
             segments[0].insert(0, self._bos)
         return segments

@@ -104,7 +104,7 @@ class Routes:
             tools = compile_text(strictjson.decode(body, "tools"), "tools")
         except InputError as error:
             raise Refusal("bad_request", str(error)) from error
-        cost, _, warnings = costs.assess(tools, self._settings.context, self._settings.cache_limit)
+        cost, _, warnings = costs.assess(tools, self._settings)
         return Checked(len(tools.tools), tools.warnings[:20] + warnings[:20], cost)
 
     async def metrics(self, request: Request) -> Response:

@@ -4,6 +4,7 @@ import asyncio
 import collections
 import contextlib
 import json
+import secrets
 import time
 from collections.abc import AsyncIterator, MutableMapping
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ ENTRY_BYTES = 512  # what an entry takes beside its text
 class Conversation:
     turns: list[Turn] = field(default_factory=list)
     reply_id: str | None = None  # of the reply to the last turn
+    scope: str = field(default_factory=secrets.token_hex)  # under which the worker caches its turns
 
     @property
     def awaits_results(self) -> bool:
@@ -92,11 +94,14 @@ class Exchanges:
     def keep(self, conversation: Conversation) -> None:
         if conversation.reply_id and conversation.awaits_results:
             with contextlib.suppress(ValueError):  # it is larger than all the room there is
-                self._kept[conversation.reply_id] = _as_json(conversation.turns).encode()
+                self._kept[conversation.reply_id] = _as_json(
+                    [conversation.scope, *conversation.turns]
+                ).encode()
 
     def find(self, reply_id: str) -> Conversation:
         if kept := self._kept.get(reply_id):
-            return Conversation([Turn(**turn) for turn in json.loads(kept)], reply_id)
+            scope, *turns = json.loads(kept)
+            return Conversation([Turn(**turn) for turn in turns], reply_id, scope)
         sentence = (
             'No reply with that "request_id" awaits results here: it had no calls, belongs to a "session" or '
             "to another replica, or is no longer kept. Send the request again."
@@ -104,5 +109,5 @@ class Exchanges:
         raise Refusal("bad_request", sentence)
 
 
-def _as_json(turns: list[Turn]) -> str:
-    return json.dumps(turns, default=vars, ensure_ascii=False)
+def _as_json(value: object) -> str:
+    return json.dumps(value, default=vars, ensure_ascii=False)

@@ -36,7 +36,9 @@ class Service:
         ):
             earlier, max_tokens = conversation.turns, request.max_tokens or self.settings.max_tokens
             turns = [*earlier, _as_turn(request, conversation, has_session)]
-            job = Job(turns, max_tokens, request.tools, request.system, deadline=deadline)
+            job = Job(
+                turns, max_tokens, request.tools, request.system, scope=conversation.scope, deadline=deadline
+            )
             outcome, dropped = await self._run(job, arrived, Timings()), 0
             if (verdict := outcome.verdict).type != "refuse":
                 kept = [*earlier[verdict.dropped_turns :], verdict.turn]
@@ -49,7 +51,7 @@ class Service:
         said = (f"{turn.input} {turn.results or ''} {turn.message or ''}" for turn in job.turns)
         self._refuse_if_too_long(" ".join([job.system or "", *said]))
         async with self._in_time(arrived, None) as deadline:
-            return await self._run(replace(job, deadline=deadline), arrived, spent)
+            return await self._run(replace(job, scope="unnamed", deadline=deadline), arrived, spent)
 
     def reset(self, session: str | None) -> None:
         self._sessions.forget(session)

@@ -15,6 +15,7 @@ from needle.worker.task import Task
 OPTIMISM = 0.8  # a doubt favours the request
 OTHER_DOUBLING_DEPTH = 8000  # depth matters less to a larger model, and llama.cpp may be running one
 LEAST_SAMPLES = 3
+RECHECK_SECONDS = 1.0  # while a task waits for room
 TRIAL_SECONDS = 1.5  # a task with none ahead is refused only on the evidence of its own passes
 
 
@@ -24,37 +25,34 @@ class Forecast:
         depth = DOUBLING_DEPTH if backend.name == "kernel" else OTHER_DOUBLING_DEPTH
         self._work = functools.partial(token_work, doubling_depth=depth)
         self._token_seconds: collections.deque[float] = collections.deque(maxlen=9)  # at a prompt's start
-        self._short_seconds: collections.deque[float] = collections.deque(maxlen=31)
+        self._batched_seconds: collections.deque[float] = collections.deque(maxlen=31)  # of a token too
 
     def note_long_pass(self, step: Step, seconds: float) -> None:
         if 2 * len(step.tokens) > self._step_tokens:
             end = step.sequence.length
             self._token_seconds.append(seconds / self._work(end - len(step.tokens), end))
 
-    def note_end(self, task: Task) -> None:
-        if not (task.error or task.is_long):
-            self._short_seconds.append(task.own_seconds)
+    def note_short_pass(self, steps: list[Step], seconds: float) -> None:
+        self._batched_seconds.append(seconds / sum(len(step.tokens) for step in steps))
 
     def check(self, task: Task, ahead: list[Task]) -> None:
-        """Raises a refusal, or marks the task as forecast, or leaves it until more is known."""
-        left = task.deadline - time.monotonic()
-        ahead = [
-            other for other in ahead if other.is_long == task.is_long and (other.backlog or not task.is_long)
-        ]
-        if len(self._token_seconds if task.is_long else self._short_seconds) < LEAST_SAMPLES:
+        """Raises a refusal, or says in the task when to check again. It counts prompts alone."""
+        now = time.monotonic()
+        ahead = [other for other in ahead if other.is_long == task.is_long and other.backlog]
+        if len(self._token_seconds if task.is_long else self._batched_seconds) < LEAST_SAMPLES:
             return
         if not task.is_long:
-            own = statistics.median(self._short_seconds)
-            wait = len(ahead) * own
+            speed = min(self._batched_seconds)
+            own, wait = speed * task.backlog, speed * sum(other.backlog for other in ahead)
         elif ahead:
             own, wait = self._behind(task, ahead)
         elif task.pass_seconds > TRIAL_SECONDS:
-            # Evaluated tools are kept, so a try that times out on them still helps the next one.
+            # Tools and system text stay cached, so a try that times out on them still helps the next one.
             own, wait = list(self._unread(task).values())[-1] if task.backlog else 0, 0
         else:
             return
-        task.is_forecast = True
-        if OPTIMISM * (own + wait) <= left:
+        task.forecast_at = now + RECHECK_SECONDS if task.is_waiting else math.inf
+        if OPTIMISM * (own + wait) <= task.deadline - now:
             return
         if ahead:
             sentence = (
@@ -69,13 +67,12 @@ class Forecast:
         seen = self._unread(task)
         own, wait, now = sum(seen.values()), 0.0, time.monotonic()
         for other in ahead:
-            unread = self._unread(other)
-            seconds = min(
-                sum(cost for text, cost in unread.items() if text not in seen), other.deadline - now
-            )
-            if not task.is_waiting:  # it takes turns with those that have room too, and passes the rest
-                seconds = 0 if other.is_waiting else min(seconds, own)
-            wait, seen = wait + max(0, seconds), seen | unread
+            is_smaller = other.backlog <= task.backlog
+            if is_smaller or other is ahead[0]:  # the smaller go first, and the oldest has every second pass
+                unread = self._unread(other)
+                seconds = sum(cost for text, cost in unread.items() if text not in seen)
+                wait += max(0, min(seconds, other.deadline - now, math.inf if is_smaller else own))
+                seen |= unread
         return own, wait
 
     def _unread(self, task: Task) -> dict[Chunk, float]:

@@ -24,10 +24,9 @@ class Task:
     has_ended: bool = False
     result: Any = None
     error: Exception | None = None
-    is_forecast: bool = False  # it was found able to meet its deadline
+    forecast_at: float = 0.0  # when to ask next whether it can meet its deadline
     passes: int = 0
     pass_seconds: float = 0.0
-    own_seconds: float = 0.0  # its share of those passes
     prefill_seconds: float = 0.0  # in passes and between them, as are the decode seconds
     decode_seconds: float = 0.0
 
@@ -38,6 +37,10 @@ class Task:
     @property
     def is_slow(self) -> bool:
         return self.is_long or self.passes > SLOW_PASSES
+
+    @property
+    def is_reading_long(self) -> bool:
+        return self.is_long and self.backlog > 0
 
     @property
     def backlog(self) -> int:
@@ -71,10 +74,9 @@ class Task:
         self.error, self.wish, self.has_ended = error, None, True
         self.work.close()
 
-    def take_pass(self, logits: list[Logits], seconds: float, sharers: int, is_prefill: bool) -> None:
+    def take_pass(self, logits: list[Logits], seconds: float, is_prefill: bool) -> None:
         self.wish, self.logits = None, logits
         self.passes, self.pass_seconds = self.passes + 1, self.pass_seconds + seconds
-        self.own_seconds += seconds / sharers
         self._spend(seconds, is_prefill)
 
     @property

@@ -43,8 +43,8 @@ class Part(NamedTuple):
     tokens: Chunk | list[int]
     store: Store | None = None
 
-    def then(self, tokens: Chunk | list[int], store: Store | None = None) -> "Part":
-        key = hashlib.sha256(self.key + b"|" + array.array("i", tokens).tobytes()).digest()
+    def then(self, tokens: Chunk | list[int], store: Store | None = None, scope: str = "") -> "Part":
+        key = hashlib.sha256(self.key + scope.encode() + b"|" + array.array("i", tokens).tobytes()).digest()
         return Part(key, tokens, store)
 
 
@@ -61,7 +61,9 @@ class CachedPrefix:
     pages: list[Page]
 
     def is_of(self, prompt: Prompt) -> bool:
-        return self.prompt.blocks == prompt.blocks and self.prompt.segments[:-1] == prompt.segments[:-1]
+        ours, last = self.prompt, len(prompt.segments) - 2
+        is_alike = ours.blocks == prompt.blocks and ours.scope_of(last) == prompt.scope_of(last)
+        return is_alike and ours.segments[:-1] == prompt.segments[:-1]
 
 
 class KernelBackend:
@@ -96,11 +98,14 @@ class KernelBackend:
         for index, (start, end) in enumerate(itertools.pairwise((0, *prompt.blocks))):
             store = self._blocks if prompt.is_lasting and index == 1 else None
             parts.append(parts[-1].then(first[start:end], store))
+        store = self._prefixes if prompt.is_lasting and not prompt.blocks else None
+        room = store.quota.limit if store else 0
         for chunk in cut(first[max((0, *prompt.blocks)) :], CHUNK_TOKENS):
-            store = self._prefixes if prompt.is_lasting and not prompt.blocks else None
-            parts.append(parts[-1].then(chunk, store))
-        for chunk in (chunk for segment in rest for chunk in cut(segment, CHUNK_TOKENS)):
-            parts.append(parts[-1].then(chunk))
+            room -= self._file_bytes(len(chunk))  # past the limit, later chunks would push out the first
+            parts.append(parts[-1].then(chunk, store if room >= 0 else None))
+        for index, segment in enumerate(rest, 1):
+            for chunk in cut(segment, CHUNK_TOKENS):
+                parts.append(parts[-1].then(chunk, scope=prompt.scope_of(index)))
         return parts[1:]
 
     def prepare(self, opening: list[int], blocks: Iterable[list[int]]) -> Work[int]:
@@ -112,7 +117,7 @@ class KernelBackend:
             yield None
             if len(opening) + len(block) >= self.size:
                 continue
-            room -= pages_for(len(block)) * self.cache.page_bytes + 4096
+            room -= self._file_bytes(len(block))
             if room < 0:  # going on would only push out the first ones
                 break
             if (part := root.then(block, store)).key not in store:
@@ -123,6 +128,9 @@ class KernelBackend:
             store.touch(part.key)
             stored += 1
         return stored
+
+    def _file_bytes(self, tokens: int) -> int:
+        return pages_for(tokens) * self.cache.page_bytes + 4096
 
 
 class KernelSequence:
@@ -142,12 +150,15 @@ class KernelSequence:
             if not (part.key in self._cache or (part.store and part.key in part.store))
         )
 
-    def reserve(self, prompt: Prompt, max_tokens: int, is_short: bool) -> bool:
+    def reserve(self, prompt: Prompt, max_tokens: int, is_small: bool) -> bool:
         """Pages are made as they are needed, so this only keeps long prompts to one context between them."""
-        backend, needed = self._backend, 0 if is_short else self.uncached(prompt)
+        backend, needed = self._backend, 0 if is_small else self.uncached(prompt)
         if backend.reserved_tokens + needed > backend.size:
             return False
         backend.reserved_tokens, self._reserved = backend.reserved_tokens + needed, needed
+        return True
+
+    def has_room(self, tokens: int) -> bool:
         return True
 
     def prefill(self, prompt: Prompt) -> Work[tuple[Logits, int]]:
@@ -164,7 +175,7 @@ class KernelSequence:
             backend.latest_prefix = CachedPrefix(prompt, parts, _copy(self._table), self._pages.copy())
         part, (*chunks, last) = parts[-1] if parts else ROOT, cut(prompt.segments[-1], CHUNK_TOKENS)
         for chunk in chunks:
-            yield from self.add(part := part.then(chunk))
+            yield from self.add(part := part.then(chunk, scope=prompt.scope_of(len(prompt.segments) - 1)))
         cached = self.length - self._evaluated
         *steps, last = cut(last, backend.step_tokens)
         for step in steps:
