@@ -76,11 +76,16 @@ class Job:
     tools: str | None = None  # a tools document in JSON, in place of the server's
     system: str | None = None
     choice: Literal["auto", "required", "none"] = "auto"  # "none" asks for words
-    allowed: list[str] | None = None  # the only tools that may be called
+    allowed: list[str] | None = None  # the only tools that may be called; under "auto", none need be
     parallel: bool = True  # several calls may be made
     may_drop_turns: bool = True  # the oldest, if the context is too small for them
     scope: str = ""  # jobs share the evaluated text of their turns only within one scope
     deadline: float = math.inf  # by `time.monotonic`, which processes share
+
+    @property
+    def is_narrowed(self) -> bool:
+        """It is answered as if the allowed tools were all that there are."""
+        return self.allowed is not None and self.choice == "auto"
 
 
 @dataclass(frozen=True)

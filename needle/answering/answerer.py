@@ -51,9 +51,10 @@ class Answerer:
         self._shortlister = Shortlister(self._tools, setup, self._prompter.share_of_context, pause, notify)
 
     def answer(self, job: Job) -> Work[Outcome]:
-        catalogue, spent = self._tools_for(job), Timings()
+        catalogue, spent = choices.offered(self._tools_for(job), job), Timings()
         confined_to = choices.confined_to(catalogue, job)
         must_call = self._forced or job.choice == "required"
+        extracts = choices.extracts(catalogue, job)
         candidates = yield from self._shortlister.choose(catalogue, job.turns, confined_to, must_call)
 
         # Most jobs take one attempt. A large catalogue takes one for each likely tool.
@@ -76,7 +77,7 @@ class Answerer:
                 if answer.negated:
                     answer, source = yield from self._forbidden(prompt, tools, allowed, room, generation)
                 answer = _resolved(answer, preamble, turns)
-                verdict = verdicts.judge(answer, source, preamble, turns, must_call)
+                verdict = verdicts.judge(answer, source, preamble, turns, must_call, extracts)
                 verdict = self._confidence.rate(verdict, generation.probability)
 
             search.record(verdict, len(turns))
@@ -91,6 +92,7 @@ class Answerer:
         """Compiles the grammar, evaluates the tools and decodes a little."""
         job = Job([Turn("hello")], WARM_UP_TOKENS, choice="auto" if self._tools.tools else "none")
         if self._shortlister.is_large(self._tools):
+            job.choice = "required"
             job.allowed = [min(self._tools.tools.values(), key=lambda tool: tool.characters).name]
         return self.answer(job)
 

@@ -1,5 +1,6 @@
 """Which answers a job leaves open to the model."""
 
+import functools
 import json
 
 from needle.errors import Refusal
@@ -7,17 +8,29 @@ from needle.notation.interface import Allowed
 from needle.protocol import Job
 from needle.tools.toolset import ToolSet
 
+_subset = functools.lru_cache(8)(ToolSet.subset)  # grammars and rankings are kept by a set's identity
+
+
+def offered(tools: ToolSet, job: Job) -> ToolSet:
+    """The tools that the model may see. Shown one that it may not call, it would settle for another."""
+    if unknown := [name for name in job.allowed or () if name not in tools.tools]:
+        raise Refusal("bad_request", f"There is no tool named {json.dumps(unknown[0])}.")
+    return _subset(tools, tuple(job.allowed or ())) if job.is_narrowed else tools
+
 
 def confined_to(tools: ToolSet, job: Job) -> tuple[str, ...]:
     """The tools to which the job or a trigger confines the answer, if any."""
-    if job.allowed is not None:
-        if unknown := [name for name in job.allowed if name not in tools.tools]:
-            raise Refusal("bad_request", f"There is no tool named {json.dumps(unknown[0])}.")
+    if job.allowed is not None and not job.is_narrowed:
         return tuple(job.allowed)
     try:
         return tools.triggered_by(job.turns[-1].input) if job.turns[-1].results is None else ()
     except TimeoutError as error:
         raise Refusal("bad_request", f"The tools' triggers are too slow: {error}.") from error
+
+
+def extracts(tools: ToolSet, job: Job) -> bool:
+    """Whether the job demands one particular call, which is how a client asks for a record."""
+    return job.choice == "required" and len(job.allowed or tools.tools) == 1
 
 
 def allowed(tools: ToolSet, confined_to: tuple[str, ...], job: Job, forced: bool) -> Allowed:

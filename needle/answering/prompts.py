@@ -34,7 +34,8 @@ class Prompter:
             raise Refusal("bad_request", str(error)) from error
         turns, segments = self._fit(preamble, turns, job)
         blocks = tuple(itertools.accumulate(map(len, self._notation.blocks(tools)))) if is_shortlist else ()
-        is_lasting = job.tools is None and (bool(blocks) if is_shortlist else job.system is None)
+        is_usual = job.system is None and not job.is_narrowed
+        is_lasting = job.tools is None and (bool(blocks) if is_shortlist else is_usual)
         return preamble, turns, Prompt(segments, is_lasting, blocks, job.scope)
 
     def share_of_context(self, tools: ToolSet) -> float:

@@ -12,7 +12,12 @@ from needle.tools import patterns
 
 
 def judge(
-    answer: Answer, generation: Generation, preamble: Preamble, turns: list[Turn], must_call: bool
+    answer: Answer,
+    generation: Generation,
+    preamble: Preamble,
+    turns: list[Turn],
+    must_call: bool,
+    extracts: bool,
 ) -> Verdict:
     turn = turns[-1]
     if not answer.calls and not answer.negated:
@@ -26,7 +31,11 @@ def judge(
     evidence = Evidence("\n".join(said))
     with patterns.time_limit():
         findings = check(
-            answer.calls, preamble.tools, evidence, lambda path: generation.certainty(answer.spans[path])
+            answer.calls,
+            preamble.tools,
+            evidence,
+            lambda path: generation.certainty(answer.spans[path]),
+            extracts,
         )
     tools = preamble.tools.tools
     forbidden = not must_call and any(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from needle.checks import gaps
 from needle.checks.grounding import Evidence, Support
 from needle.notation.syntax import ArgumentPath
 from needle.protocol import Call, Reason
@@ -49,12 +50,18 @@ class Findings:
 
 
 def check(
-    calls: list[Call], tools: ToolSet, evidence: Evidence, certainty: Callable[[ArgumentPath], float]
+    calls: list[Call],
+    tools: ToolSet,
+    evidence: Evidence,
+    certainty: Callable[[ArgumentPath], float],
+    extracts: bool = False,
 ) -> Findings:
+    """If the calls are an extraction, they do without whatever the text lacks and the schema can spare."""
     findings = Findings()
     for index, call in enumerate(calls):
         tool = tools.tools[call["name"]]
         faults: dict[ArgumentPath, Fault] = {}
+        found: dict[ArgumentPath, tuple[Support, Any]] = {}
         for path, value, shape in _leaves(call["arguments"], tool.shape, (index,)):
             support = None if value is ... else evidence.support(value, shape)
             if support is None:
@@ -62,19 +69,44 @@ def check(
             elif support is not Support.STATED and certainty(path) < support.value:
                 question = f"{_ask(path, tool, shape)} The request does not say {show(value)}."
                 faults[path] = Fault("ungrounded", path, tool.name, question)
-            else:
+            elif value is not None:
+                found[path] = support, value
+
+        spared: gaps.Gaps = {}
+        for path, fault in faults.items():
+            if extracts:
+                spared |= gaps.for_record(path, tool.shape, found)
+            elif fault.reason == "ungrounded":
+                spared |= gaps.for_argument(path, tool.shape)
+        faults = {path: fault for path, fault in faults.items() if not _is_within(path, spared)}
+        arguments = _arguments(call["arguments"], tool, index, spared)
+        for fault in _schema_faults(arguments, tool, index):
+            if fault.path not in faults or faults[fault.path].reason == "ungrounded":
+                faults[fault.path] = fault
+
+        for path, (support, value) in found.items():
+            if not _is_within(path, spared):
                 findings.indirect += support is not Support.STATED
                 findings.notes.append(
                     f"{_label(path)} {'from' if support is Support.STATED else 'inferred as'} {show(value)}"
                 )
-        arguments = _whole_numbers(_prune(call["arguments"], (index,), set()), tool.shape)
-        for fault in _schema_faults(arguments, tool, index):
-            if fault.path not in faults or faults[fault.path].reason == "ungrounded":
-                faults[fault.path] = fault
+        findings.notes += [f"{_label(path)} is not given" for path in spared]
         findings.calls.append({"name": tool.name, "arguments": arguments})
         findings.faults += faults.values()
     findings.faults.sort(key=lambda fault: REASONS.index(fault.reason))
     return findings
+
+
+def _is_within(path: ArgumentPath, places: gaps.Gaps) -> bool:
+    return any(path[: len(place)] == place for place in places)
+
+
+def _arguments(written: dict[str, Any], tool: Tool, index: int, spared: gaps.Gaps) -> Any:
+    arguments = _whole_numbers(gaps.filled(written, tool.shape, (index,), spared), tool.shape)
+    # A shape merges a union's objects, so only the schema knows which nulls the chosen one requires.
+    due = [(index, *each.path) for each in violations(tool.validator, arguments) if each.is_missing]
+    nulls = dict.fromkeys(path for path in due if gaps.shape_at(tool.shape, path).nullable)
+    return gaps.filled(arguments, tool.shape, (index,), nulls) if nulls else arguments
 
 
 def _leaves(value: Any, shape: Shape, path: ArgumentPath) -> Iterator[tuple[ArgumentPath, Any, Shape]]:
@@ -91,13 +123,16 @@ def _leaves(value: Any, shape: Shape, path: ArgumentPath) -> Iterator[tuple[Argu
 
 
 def _prune(value: Any, path: ArgumentPath, faulty: set[ArgumentPath]) -> Any:
-    def stays(key: str | int, item: Any) -> bool:
-        return item is not ... and (*path, key) not in faulty
-
     if isinstance(value, dict):
-        return {key: _prune(item, (*path, key), faulty) for key, item in value.items() if stays(key, item)}
+        return {
+            key: _prune(item, (*path, key), faulty)
+            for key, item in value.items()
+            if (*path, key) not in faulty
+        }
     if isinstance(value, list):
-        return [_prune(item, (*path, key), faulty) for key, item in enumerate(value) if stays(key, item)]
+        return [
+            _prune(item, (*path, key), faulty) for key, item in enumerate(value) if (*path, key) not in faulty
+        ]
     return value
 
 
@@ -120,18 +155,11 @@ def _whole_numbers(value: Any, shape: Shape) -> Any:
 def _schema_faults(arguments: dict[str, Any], tool: Tool, index: int) -> Iterator[Fault]:
     for violation in violations(tool.validator, arguments):
         path: ArgumentPath = (index, *violation.path)
-        question = _ask(path, tool, _shape_at(tool, path))
+        question = _ask(path, tool, gaps.shape_at(tool.shape, path))
         if violation.is_missing:
             yield Fault("missing", path, tool.name, question)
         else:
             yield Fault("invalid", path, tool.name, f"{question} {violation.problem}.")
-
-
-def _shape_at(tool: Tool, path: ArgumentPath) -> Shape:
-    shape = tool.shape
-    for key in path[1:]:
-        shape = shape.child(key)
-    return shape
 
 
 def _label(path: ArgumentPath) -> str:

@@ -5,6 +5,7 @@ import collections
 import contextlib
 import json
 import secrets
+import threading
 import time
 from collections.abc import AsyncIterator, MutableMapping
 from dataclasses import dataclass, field
@@ -83,20 +84,33 @@ class Sessions:
             self.forget(key)
 
 
+class Kept:
+    """Values by an unguessable id, within a size and a time. Those used longest ago make room."""
+
+    def __init__(self, size: int, seconds: float) -> None:
+        self._lock = threading.Lock()  # large bodies are read on another thread
+        self._values: MutableMapping[str, bytes] = cachetools.TTLCache(
+            size, seconds, getsizeof=lambda value: len(value) + ENTRY_BYTES
+        )
+
+    def put(self, key: str, value: bytes) -> None:
+        with self._lock, contextlib.suppress(ValueError):  # it is larger than all the room there is
+            self._values[key] = value
+
+    def get(self, key: str) -> bytes | None:
+        with self._lock:
+            return self._values.get(key)
+
+
 class Exchanges:
     """Requests without a session whose calls await results, by the id of their reply."""
 
     def __init__(self) -> None:
-        self._kept: MutableMapping[str, bytes] = cachetools.TTLCache(
-            limits.KEPT_REPLY_BYTES, limits.KEPT_REPLY_SECONDS, getsizeof=lambda kept: len(kept) + ENTRY_BYTES
-        )
+        self._kept = Kept(limits.KEPT_REPLY_BYTES, limits.KEPT_REPLY_SECONDS)
 
     def keep(self, conversation: Conversation) -> None:
         if conversation.reply_id and conversation.awaits_results:
-            with contextlib.suppress(ValueError):  # it is larger than all the room there is
-                self._kept[conversation.reply_id] = _as_json(
-                    [conversation.scope, *conversation.turns]
-                ).encode()
+            self._kept.put(conversation.reply_id, _as_json([conversation.scope, *conversation.turns]).encode())
 
     def find(self, reply_id: str) -> Conversation:
         if kept := self._kept.get(reply_id):

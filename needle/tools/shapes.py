@@ -31,12 +31,17 @@ class Shape:
     items: "Shape | None" = None  # an array
     fields: "dict[str, Shape] | None" = None  # an object
     required: frozenset[str] = frozenset()
+    nulls: frozenset[str] = frozenset()  # required but nullable: optional to the model, and null if left out
     extra: "Shape | None" = None  # the values of an object's undeclared keys
     notes: dict[str, Any] = field(default_factory=dict)  # description, default, format and the like
 
     @property
     def possible(self) -> bool:
         return bool(self.anything or self.scalars or self.choices or self.items or self.fields is not None)
+
+    @property
+    def nullable(self) -> bool:
+        return "null" in self.scalars or None in self.choices
 
     def child(self, key: str | int) -> "Shape":
         return (self.items if isinstance(key, int) else (self.fields or {}).get(key, self.extra)) or ANYTHING
@@ -61,9 +66,8 @@ class ShapeBuilder:
             self._place.warn("no arguments can satisfy this schema, so every call will be withheld")
         # A tool that declares no parameters takes none, though JSON Schema would allow any.
         is_open = self._root.get("additionalProperties") or shape.extra is not ANYTHING
-        return Shape(
-            fields=shape.fields or {}, required=shape.required, extra=shape.extra if is_open else None
-        )
+        extra = shape.extra if is_open else None
+        return Shape(fields=shape.fields or {}, required=shape.required, nulls=shape.nulls, extra=extra)
 
     def _build(self, schema: Schema, place: Place, trail: Trail) -> Shape:
         self._budget.spend(place, parts=1)
@@ -155,7 +159,13 @@ class ShapeBuilder:
                 f"{show(name)} is required but is not a property; declare it or remove it"
             )
         fields |= dict.fromkeys(undeclared, ANYTHING)
-        return Shape(fields=fields, required=frozenset(required), extra=extra if extra.possible else None)
+        nulls = frozenset(name for name in required if fields[name].nullable)
+        return Shape(
+            fields=fields,
+            required=frozenset(required) - nulls,
+            nulls=nulls,
+            extra=extra if extra.possible else None,
+        )
 
 
 def _notes(schema: dict[str, Any]) -> dict[str, Any]:
@@ -243,18 +253,20 @@ def _either(first: Shape, second: Shape) -> Shape:
         return _either(ours, theirs) if ours and theirs else ours or theirs
 
     record = first if first.fields is not None else second
-    fields, required = record.fields, record.required
+    fields, required, nulls = record.fields, record.required, record.nulls
     if first.fields is not None and second.fields is not None:
         shared = {
             n: _either(shape, second.fields[n]) for n, shape in first.fields.items() if n in second.fields
         }
         fields, required = first.fields | second.fields | shared, first.required & second.required
+        nulls = first.nulls & second.nulls
     return Shape(
         scalars=tuple(dict.fromkeys(first.scalars + second.scalars)),
         choices=tuple({json.dumps(value): value for value in first.choices + second.choices}.values()),
         items=join(first.items, second.items),
         fields=fields,
         required=required,
+        nulls=nulls,
         extra=join(first.extra, second.extra),
         notes=second.notes | first.notes,
     )

@@ -43,5 +43,7 @@ def openai_error(refusal: Refusal) -> tuple[OpenAiError, int]:
     status, code = refusal.status, refusal.code
     if code == "input_too_long":  # clients look for this code, and shorten the conversation
         status, code = 400, "context_length_exceeded"
+    if (code, refusal.param) == ("not_found", "previous_response_id"):  # they then send it all again
+        status, code = 400, "previous_response_not_found"
     kind = OPENAI_TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
     return OpenAiError(OpenAiFault(str(refusal), kind, refusal.param, code)), status

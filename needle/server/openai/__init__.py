@@ -1,1 +1,1 @@
-"""OpenAI's chat completions, on the same engine as /complete."""
+"""OpenAI's chat completions and responses, on the same engine as /complete."""

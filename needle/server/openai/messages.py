@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from needle import strictjson
 from needle.errors import InputError, Refusal
@@ -12,6 +12,17 @@ from needle.tools.place import show
 
 NO_TOOL_MESSAGE = "None of my tools can do that."
 OUR_QUESTION = re.compile(r"What should the .+ be for .+\?")
+
+
+@dataclass(frozen=True)
+class Message:
+    """A chat message, or an item of a response."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    calls: list[tuple[str, Call]] = field(default_factory=list)  # each with its id
+    call_id: str = ""  # of the call that a tool's message answers
+    call_id_param: str = ""  # where the request has that id
 
 
 @dataclass
@@ -53,50 +64,87 @@ class History:
         return self.turns[-1]
 
 
-def read_messages(messages: list[dict[str, Any]]) -> tuple[str | None, list[Turn], list[Turn] | None]:
-    """The system text and the turns. After a question of ours, also the turns if the user has moved on."""
+class Transcript(NamedTuple):
+    system: str | None
+    turns: list[Turn]
+    moved_on: list[Turn] | None  # in place of the turns, if the last is no answer to our question
+
+
+def transcribe(messages: list[Message], param: str) -> Transcript:
+    history, text, last_role = History(), "", None
+    for message in messages:
+        if message.role == "system":
+            history.system.append(message.text)
+            continue
+        if message.role == "user":
+            if message.text.strip():
+                history.hear(message.text)
+        elif message.role == "assistant":
+            history.answer(message.calls, message.text)
+        elif message.call_id in history.awaited and history.turns[-1 - history.is_open].calls:
+            history.take_result(message.call_id, message.text)
+        else:
+            raise bad(message.call_id_param, "must name a call of the assistant's turn before it")
+        text, last_role = message.text, message.role
+    if last_role != "tool" and (last_role != "user" or not text.strip()):
+        raise bad(param, "must end with a tool's result, or a user message that is not empty")
+    moved_on = [*history.turns[:-1], Turn(text)] if history.was_asked else None
+    return Transcript("\n".join(history.system) if history.system else None, history.turns, moved_on)
+
+
+def read_messages(messages: list[dict[str, Any]]) -> Transcript:
+    """Those of a chat completion."""
     if not messages:
         raise bad("messages", "must be a list with at least one message")
-    history, text, last_role = History(), "", None
-    for index, message in enumerate(messages):
-        where = f"messages[{index}]"
-        role, content = message.get("role"), _text(message.get("content"), f"{where}.content")
-        if role in ("system", "developer"):
-            history.system.append(content)
-            continue
-        if role == "user":
-            if content.strip():
-                history.hear(content)
-        elif role == "assistant":
+    return transcribe([_message(each, f"messages[{i}]") for i, each in enumerate(messages)], "messages")
+
+
+def _message(message: dict[str, Any], where: str) -> Message:
+    text = read_text(message.get("content"), f"{where}.content")
+    match role := message.get("role"):
+        case "system" | "developer":
+            return Message("system", text)
+        case "user":
+            return Message("user", text)
+        case "assistant":
             calls = _calls(message.get("tool_calls") or [], f"{where}.tool_calls")
-            history.answer(calls, content or _text(message.get("refusal"), f"{where}.refusal"))
-        elif role != "tool":
-            raise bad(
-                f"{where}.role", f"must be system, developer, user, assistant or tool, not {show(role)}"
-            )
-        elif message.get("tool_call_id") in history.awaited and history.turns[-1 - history.is_open].calls:
-            history.take_result(message["tool_call_id"], content)
-        else:
-            raise bad(f"{where}.tool_call_id", "must name a call of the assistant message before it")
-        text, last_role = content, role
-    if last_role != "tool" and (last_role != "user" or not text.strip()):
-        raise bad("messages", "must end with a tool message, or a user message that is not empty")
-    moved_on = [*history.turns[:-1], Turn(text)] if history.was_asked else None
-    return "\n".join(history.system) if history.system else None, history.turns, moved_on
+            return Message("assistant", text or read_text(message.get("refusal"), f"{where}.refusal"), calls)
+        case "tool":
+            return result(message.get("tool_call_id"), text, f"{where}.tool_call_id")
+    raise bad(f"{where}.role", f"must be system, developer, user, assistant or tool, not {show(role)}")
 
 
-def _text(content: Any, where: str) -> str:
+def result(call_id: Any, text: str, param: str) -> Message:
+    if not isinstance(call_id, str):
+        raise bad(param, f"must be the id of a call, not {show(call_id)}")
+    return Message("tool", text, call_id=call_id, call_id_param=param)
+
+
+def read_text(content: Any, where: str) -> str:
     if isinstance(content, str | None):
         return content or ""
     if not isinstance(content, list):
         raise bad(where, f"must be a string, a list of parts or null, not {show(content)}")
     texts = []
     for index, part in enumerate(content):
-        kind = part.get("type") if isinstance(part, dict) else None
-        if kind not in ("text", "refusal") or not isinstance(part.get(kind), str):
-            raise bad(f"{where}[{index}]", "must be a text part; the model reads text alone")
-        texts.append(part[kind])
+        match part:
+            case {"type": "text" | "input_text" | "output_text", "text": str(text)}:
+                texts.append(text)
+            case {"type": "refusal", "refusal": str(text)}:
+                texts.append(text)
+            case _:
+                raise bad(f"{where}[{index}]", "must be a text part; the model reads text alone")
     return "\n".join(texts)
+
+
+def read_call(name: str, arguments: Any, where: str) -> Call:
+    try:
+        arguments = strictjson.parse(arguments, where) if isinstance(arguments, str) else arguments
+    except InputError as error:
+        raise Refusal("bad_request", str(error).splitlines()[0], param=where) from error
+    if not isinstance(arguments, dict):
+        raise bad(where, "must hold a JSON object")
+    return {"name": name, "arguments": arguments}
 
 
 def _calls(entries: Any, where: str) -> list[tuple[str, Call]]:
@@ -104,16 +152,8 @@ def _calls(entries: Any, where: str) -> list[tuple[str, Call]]:
     for index, entry in enumerate(entries if isinstance(entries, list) else [None]):
         match entry:
             case {"id": str(call_id), "function": {"name": str(name), **function}}:
-                arguments, place = function.get("arguments") or {}, f"{where}[{index}].function.arguments"
-                try:
-                    arguments = (
-                        strictjson.parse(arguments, place) if isinstance(arguments, str) else arguments
-                    )
-                except InputError as error:
-                    raise Refusal("bad_request", str(error).splitlines()[0], param=place) from error
-                if not isinstance(arguments, dict):
-                    raise bad(place, "must hold a JSON object")
-                calls.append((call_id, {"name": name, "arguments": arguments}))
+                place = f"{where}[{index}].function.arguments"
+                calls.append((call_id, read_call(name, function.get("arguments") or {}, place)))
             case _:
                 raise bad(f"{where}[{index}]", 'must have an "id", and a "function" with a "name"')
     return calls

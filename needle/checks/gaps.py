@@ -1,0 +1,58 @@
+"""What can stand in for a value that the text lacks: null, an empty list, or nothing at all."""
+
+from collections.abc import Collection
+from typing import Any
+
+from needle.notation.syntax import ArgumentPath
+from needle.tools.shapes import Shape
+
+Gaps = dict[ArgumentPath, Any]  # the stand-in for each place; `...` leaves it out
+
+
+def for_argument(path: ArgumentPath, root: Shape) -> Gaps:
+    """In a call that acts, only a field that has to be given, and may be null, gives way."""
+    return {path: None} if path[-1] in shape_at(root, path[:-1]).nulls else {}
+
+
+def for_record(path: ArgumentPath, root: Shape, found: Collection[ArgumentPath]) -> Gaps:
+    """In an extraction, the smallest part around `path` that the schema can do without.
+
+    `found` are the values that the text does have. A list keeps an item that holds one of them, since
+    a shorter list would pass for the whole.
+    """
+    for place in (path[:length] for length in range(len(path), 1, -1)):
+        key, parent = place[-1], shape_at(root, place[:-1])
+        if isinstance(key, int):
+            if not any(other[: len(place)] == place for other in found):
+                return {place: ...}
+        elif key not in parent.required:
+            return {place: ...}
+        elif place == path and parent.child(key).items:
+            return {place: []}
+    return {}
+
+
+def filled(value: Any, shape: Shape, path: ArgumentPath, gaps: Gaps) -> Any:
+    """`value` with its stand-ins, without what is marked as missing, and with null where that is due."""
+    if isinstance(value, list):
+        items = (gaps.get((*path, key), item) for key, item in enumerate(value))
+        return [
+            filled(item, shape.child(key), (*path, key), gaps)
+            for key, item in enumerate(items)
+            if item is not ...
+        ]
+    if not isinstance(value, dict):
+        return value
+    members = value | {place[-1]: stand_in for place, stand_in in gaps.items() if place[:-1] == path}
+    kept = {
+        key: filled(item, shape.child(key), (*path, key), gaps)
+        for key, item in members.items()
+        if item is not ...
+    }
+    return kept | {key: None for key in shape.fields or () if key in shape.nulls and key not in kept}
+
+
+def shape_at(root: Shape, path: ArgumentPath) -> Shape:
+    for key in path[1:]:
+        root = root.child(key)
+    return root

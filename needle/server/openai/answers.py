@@ -1,0 +1,91 @@
+"""Carries out a plan, and puts the reply in the terms that both of OpenAI's routes use."""
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import msgspec
+
+from needle.protocol import Call, Outcome, Reason, Timings, Validation, Verdict
+from needle.server import replies
+from needle.server.openai.messages import NO_TOOL_MESSAGE
+from needle.server.openai.plans import WRAPPER, Plan
+from needle.server.replies import Confidence, Reply
+from needle.server.service import Service
+
+
+class Details(msgspec.Struct):
+    """The keys of needle's own reply for which OpenAI's has no place."""
+
+    confidence: Confidence
+    reason: Reason | None
+    suppressed_calls: list[Call]
+    validation: Validation
+    reasoning: str
+    timings: Timings
+    warnings: list[str]
+
+
+class MadeCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str  # JSON text
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Calls, text or a refusal; or none of them, if it was cut off."""
+
+    reply: Reply
+    calls: list[MadeCall] = field(default_factory=list)
+    text: str | None = None
+    refusal: str | None = None
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.reply.error_code == "truncated"
+
+    @property
+    def details(self) -> Details:
+        return Details(*(getattr(self.reply, key) for key in Details.__struct_fields__))
+
+
+async def answer(service: Service, plan: Plan, request_id: str, arrived: float) -> Answer:
+    outcome = Outcome(Verdict())
+    if plan.job:
+        outcome = await service.answer(plan.job, arrived, outcome.timings)
+    if plan.job and plan.moved_on and outcome.verdict.turn.withheld:
+        other = await service.answer(replace(plan.job, turns=plan.moved_on), arrived, outcome.timings)
+        outcome = other if other.verdict.calls else replace(outcome, timings=other.timings)
+    verdict = outcome.verdict
+    extraction = None if verdict.calls or verdict.turn.withheld or verdict.error else plan.extraction
+    if extraction:
+        outcome = await service.answer(extraction, arrived, outcome.timings)
+    return _worded(replies.build(request_id, outcome), plan, is_extraction=bool(extraction))
+
+
+def _worded(reply: Reply, plan: Plan, is_extraction: bool) -> Answer:
+    calls = reply.function_calls
+    if reply.error_code == "truncated":
+        return Answer(reply)
+    if is_extraction and calls:
+        arguments = calls[0]["arguments"]
+        return Answer(reply, text=_json(arguments[WRAPPER] if plan.is_wrapped else arguments))
+    if calls:
+        made = [
+            MadeCall(f"call_{reply.request_id}{index}", call["name"], _json(call["arguments"]))
+            for index, call in enumerate(calls)
+        ]
+        return Answer(reply, made)
+    if plan.extraction:  # a client parses the text against its format, so a question cannot go there
+        return Answer(reply, refusal=reply.message or NO_TOOL_MESSAGE)
+    return Answer(reply, text=reply.message or NO_TOOL_MESSAGE)
+
+
+def event(value: object) -> bytes:
+    """In ASCII, so that no character can pass for a line end."""
+    return f"data: {json.dumps(json.loads(msgspec.json.encode(value)))}\n\n".encode()
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,127 @@
+"""The jobs that a request comes to, whichever route it took."""
+
+import dataclasses
+import json
+import sys
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from needle.protocol import Job, Turn
+from needle.server.openai.messages import Transcript, bad
+from needle.tools.place import show
+
+WRAPPER = "value"  # holds a format that is not an object, since a tool's parameters must be one
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: Job | None  # None if no tool may be called, and the answer has a format
+    extraction: Job | None  # for when `job` calls nothing
+    moved_on: list[Turn] | None  # in place of the turns, if the last is no answer to our question
+    is_wrapped: bool
+
+
+def make(
+    transcript: Transcript,
+    tools: list[Any] | None,
+    tool_choice: str | dict[str, Any],
+    parallel: bool,
+    max_tokens: int | None,
+    form: dict[str, Any] | None,
+    form_param: str,
+) -> Plan:
+    plain = Job(transcript.turns, max_tokens or sys.maxsize, system=transcript.system, may_drop_turns=False)
+    choice, allowed = _choice(tool_choice)
+    if [] in (tools, allowed):
+        if choice == "required":
+            raise bad("tool_choice", "asks for a call, but the list of tools is empty")
+        choice, allowed = "none", None
+    _refuse_other_kinds(tools or [])
+    job: Job | None = dataclasses.replace(
+        plain,
+        tools=None if tools is None else json.dumps(tools, ensure_ascii=False),
+        choice=choice,
+        allowed=allowed,
+        parallel=parallel,
+    )
+    extraction, (tool, is_wrapped) = None, _format(form or {"type": "text"}, form_param)
+    if tool:
+        document = json.dumps([tool], ensure_ascii=False)
+        extraction = dataclasses.replace(plain, tools=document, choice="required", parallel=False)
+        job = job if choice == "required" or ((tools or allowed) and choice == "auto") else None
+    return Plan(job, extraction, transcript.moved_on, is_wrapped)
+
+
+def refuse_unsupported(fields: dict[str, Any], harmless: dict[str, Any]) -> None:
+    """`harmless` has the options that would change what a reply means, each with the value that does not."""
+    for name, value in harmless.items():
+        if fields.get(name, value) != value:
+            raise bad(name, "is not supported" + "; use tools and tool_choice" * name.startswith("function"))
+
+
+def _refuse_other_kinds(tools: list[Any]) -> None:
+    """These would pass for functions, but their calls have another shape."""
+    for index, tool in enumerate(tools):
+        match tool:
+            case {"type": "custom" | "namespace" as kind}:
+                raise bad(f"tools[{index}].type", f'must be "function", not "{kind}"')
+
+
+def _choice(value: Any) -> tuple[Literal["auto", "none", "required"], list[str] | None]:
+    """Chat completions nest what a response has flat. Either route takes both."""
+    match value:
+        case "auto" | "none" | "required":
+            return value, None
+        case {"type": "function"}:
+            return "required", [_name(value)]
+        case {"type": "allowed_tools"}:
+            match value.get("allowed_tools", value):
+                case {"mode": "auto" | "required" as mode, "tools": list(tools)}:
+                    return mode, list(dict.fromkeys(map(_name, tools)))
+            raise bad("tool_choice", 'needs a list of "tools", and the "mode" "auto" or "required"')
+    kinds = '"auto", "none", "required", or of the type "function" or "allowed_tools"'
+    raise bad("tool_choice", f"must be {kinds}, not {show(value)}")
+
+
+def _name(tool: Any) -> str:
+    match tool:
+        case {"type": "function", "name": str(name)} | {"type": "function", "function": {"name": str(name)}}:
+            return name
+    raise bad("tool_choice", f"can name only functions, and {show(tool)} names none")
+
+
+def _format(wanted: dict[str, Any], param: str) -> tuple[dict[str, Any] | None, bool]:
+    """A tool whose arguments are the answer, and whether they hold it under WRAPPER."""
+    match wanted:
+        case {"type": "text"}:
+            return None, False
+        case {"type": "json_object"}:
+            given: dict[str, Any] = {}
+            schema: dict[str, Any] = {"type": "object", "additionalProperties": True}
+        case {"type": "json_schema", "json_schema": {"schema": dict(schema)} as given}:
+            pass
+        case {"type": "json_schema", "schema": dict(schema)}:
+            given = wanted
+        case _:
+            raise bad(param, 'must have the type "text", "json_object", or "json_schema" with a schema')
+    description = given.get("description") or schema.get("description") or "Record what the text says."
+    is_wrapped = schema.get("type", "object" if "properties" in schema else None) != "object"
+    if is_wrapped:
+        schema = {"type": "object", "properties": {WRAPPER: _moved(schema)}, "required": [WRAPPER]}
+    return {
+        "name": given.get("name") or "record",
+        "description": description,
+        "parameters": schema,
+    }, is_wrapped
+
+
+def _moved(node: Any) -> Any:
+    """A schema whose references still resolve once it stands under WRAPPER."""
+    if isinstance(node, list):
+        return [_moved(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    moved = {key: _moved(item) for key, item in node.items()}
+    if isinstance(target := node.get("$ref"), str) and (target == "#" or target.startswith("#/")):
+        moved["$ref"] = f"#/properties/{WRAPPER}{target[1:]}"
+    return moved
