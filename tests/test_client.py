@@ -80,6 +80,18 @@ def test_it_joins_a_server_and_extracts(server):
     )
 
 
+@dataclasses.dataclass
+class Contact:
+    name: str
+    email: str | None
+    phone: str = "unknown"
+
+
+def test_what_the_text_lacks_is_none_or_its_default(server):
+    client = Client(f"http://127.0.0.1:{server.port}")
+    assert client.extract("Her name is Amara Obi", Contact) == Contact("Amara Obi", None, "unknown")
+
+
 def test_each_failure_has_its_code(server):
     client = Client(f"http://127.0.0.1:{server.port}")
     attempts = {

@@ -1,4 +1,4 @@
-"""Agent frameworks at their defaults. Each is given the server's address and a dummy key, and nothing else."""
+"""Agent frameworks at their defaults, given the server's address and a dummy key."""
 
 import asyncio
 import socket
@@ -10,6 +10,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.structured_output import ToolStrategy
 from langchain_openai import ChatOpenAI
+from langchain_openai.chat_models.base import OpenAIRefusalError
 
 from tests.support import LAGOS
 
@@ -141,7 +142,7 @@ def test_pydantic_ai_gets_its_output_type(wait, kind, streams):
     agent = pydantic_ai.Agent(f"openai:{MODEL}", output_type=kind)
     for text, person in PEOPLE.items():
         assert wait(run_pydantic(agent, text, streams))[0] == person
-    with pytest.raises(pydantic_ai.UnexpectedModelBehavior, match="What should the age be"):
+    with pytest.raises(pydantic_ai.exceptions.ContentFilterError, match="What should the age be"):
         wait(run_pydantic(agent, LACKING, streams))
 
 
@@ -151,6 +152,11 @@ def test_pydantic_ai_ends_a_loop_with_its_output_tool(wait, tools, made, streams
     assert (wait(run_pydantic(agent, LAGOS, streams))[0], made) == (REPORT, [("Lagos", None)])
 
 
+def test_pydantic_ai_takes_its_output_tool_when_no_other_is_needed(wait, tools, made):
+    agent = pydantic_ai.Agent(f"openai:{MODEL}", tools=tools, output_type=Person)
+    assert (wait(run_pydantic(agent, PARTIAL))[0], made) == (AMARA, [])
+
+
 both_routes = pytest.mark.parametrize("route", [{}, {"use_responses_api": True}], ids=["chat", "responses"])
 
 
@@ -158,7 +164,9 @@ def run_graph(graph, said, streams):
     state = {"messages": said}
     if not streams:
         return graph.invoke(state)
-    return [part for mode, part in graph.stream(state, stream_mode=["messages", "values"]) if mode == "values"][-1]
+    return [
+        part for mode, part in graph.stream(state, stream_mode=["messages", "values"]) if mode == "values"
+    ][-1]
 
 
 @streamed_too
@@ -174,11 +182,14 @@ def test_langchain_loops_and_goes_on(tools, made, route, streams):
 
 @streamed_too
 @both_routes
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")  # LangChain's, about its own `parsed`
 @pytest.mark.parametrize("method", [{}, {"method": "function_calling"}], ids=["format", "tool"])
 def test_langchain_gets_structured_output(route, method, streams):
     chain = ChatOpenAI(model=MODEL, **route).with_structured_output(Person, **method)
     for text, person in PEOPLE.items():
         assert (list(chain.stream(text))[-1] if streams else chain.invoke(text)) == person
+    with pytest.raises(OpenAIRefusalError, match="What should the age be"):
+        list(chain.stream(LACKING)) if streams else chain.invoke(LACKING)
 
 
 @streamed_too

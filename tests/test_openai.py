@@ -78,6 +78,19 @@ def test_tool_choice_and_parallel_calls_are_enforced(client):
     assert len(calls(ask(client, TWO, parallel_tool_calls=False))) == 1
 
 
+def test_allowed_tools_leave_the_others_out(client):
+    def choice(mode):
+        timer = {"type": "function", "function": {"name": "set_timer"}}
+        return {"type": "allowed_tools", "allowed_tools": {"mode": mode, "tools": [timer]}}
+
+    assert calls(ask(client, TWO, tool_choice=choice("auto"))) == [("set_timer", {"minutes": 5})]
+    free, forced = (ask(client, LAGOS, tool_choice=choice(mode)) for mode in ("auto", "required"))
+    assert free.choices[0].message.content == "None of my tools can do that."
+    (message,) = [choice.message for choice in forced.choices]
+    assert message.content == message.refusal
+    assert message.content.startswith("What should the minutes be for set_timer?")
+
+
 def test_parts_nulls_and_the_loop_by_hand(client):
     nulls = dict.fromkeys(
         ["tool_choice", "max_tokens", "stream", "response_format", "n", "stop", "temperature"]
@@ -226,15 +239,34 @@ def test_a_full_loop_in_the_agents_sdk(server):
     assert asked == ["Lagos"]
 
 
-@needs("npm")
-def test_the_node_client(server):
+@pytest.fixture(scope="module")
+def node(shared_server):
+    """Runs a script of tests/node against the server, and gives what it printed."""
     folder = shutil.copytree(
         Path(__file__).with_name("node"), config.default_cache_dir() / "tests/node", dirs_exist_ok=True
     )
     subprocess.run(["npm", "install", "--silent", "--no-audit", "--no-fund"], cwd=folder, check=True)
-    seen = json.loads(
-        subprocess.check_output(["node", "chat.js", f"http://127.0.0.1:{server.port}/v1"], cwd=folder)
-    )
+    address = f"http://127.0.0.1:{shared_server.port}/v1"
+    return lambda script: json.loads(subprocess.check_output(["node", script, address], cwd=folder))
+
+
+@needs("npm")
+def test_vercels_ai_sdk(node):
+    whole, streamed = node("vercel.js")
+    assert whole == streamed
+    assert "31" in whole.pop("answer")
+    assert whole == {
+        "question": "What should the minutes be for set_timer?",
+        "made": [{"city": "Lagos"}, {"minutes": 12}],
+        "person": {"name": "Amara Obi", "age": 34, "email": None},
+        "report": {"city": "Lagos", "celsius": 31},
+        "lacking": ["AI_NoObjectGeneratedError", "What should the age be for response?"],
+    }
+
+
+@needs("npm")
+def test_the_node_client(node):
+    seen = node("chat.js")
     assert seen["plain"] == seen["streamed"] == [["get_weather", {"city": "Lagos"}]]
     assert ("31" in seen["answer"], seen["error"]) == (True, [400, "messages"])
 

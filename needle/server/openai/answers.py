@@ -58,10 +58,10 @@ async def answer(service: Service, plan: Plan, request_id: str, arrived: float) 
         other = await service.answer(replace(plan.job, turns=plan.moved_on), arrived, outcome.timings)
         outcome = other if other.verdict.calls else replace(outcome, timings=other.timings)
     verdict = outcome.verdict
-    extraction = None if verdict.calls or verdict.turn.withheld or verdict.error else plan.extraction
-    if extraction:
-        outcome = await service.answer(extraction, arrived, outcome.timings)
-    return _worded(replies.build(request_id, outcome), plan, is_extraction=bool(extraction))
+    last_job = None if verdict.calls or verdict.turn.withheld or verdict.error else plan.last_job
+    if last_job:
+        outcome = await service.answer(last_job, arrived, outcome.timings)
+    return _worded(replies.build(request_id, outcome), plan, bool(last_job and plan.has_format))
 
 
 def _worded(reply: Reply, plan: Plan, is_extraction: bool) -> Answer:
@@ -77,7 +77,9 @@ def _worded(reply: Reply, plan: Plan, is_extraction: bool) -> Answer:
             for index, call in enumerate(calls)
         ]
         return Answer(reply, made)
-    if plan.extraction:  # a client parses the text against its format, so a question cannot go there
+    # A client would parse a question against its format. One that needs a call would send back a
+    # complaint, whose words the model would take for the missing value.
+    if plan.has_format or plan.needs_call:
         return Answer(reply, refusal=reply.message or NO_TOOL_MESSAGE)
     return Answer(reply, text=reply.message or NO_TOOL_MESSAGE)
 

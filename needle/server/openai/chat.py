@@ -109,7 +109,8 @@ class Chat:
         calls = [
             ToolCall(call.id, "function", CalledFunction(call.name, call.arguments)) for call in answer.calls
         ]
-        message = AssistantMessage("assistant", answer.text, answer.refusal, calls or UNSET)
+        content = answer.text or (None if self.plan.has_format else answer.refusal)
+        message = AssistantMessage("assistant", content, answer.refusal, calls or UNSET)
         finish: FinishReason = "length" if answer.is_cut_off else "tool_calls" if calls else "stop"
         timings = answer.details.timings
         read, written = timings.prompt_tokens, timings.new_tokens

@@ -1,6 +1,7 @@
 """The jobs that a request comes to, whichever route it took."""
 
 import dataclasses
+import itertools
 import json
 import sys
 from dataclasses import dataclass
@@ -16,9 +17,11 @@ WRAPPER = "value"  # holds a format that is not an object, since a tool's parame
 @dataclass(frozen=True)
 class Plan:
     job: Job | None  # None if no tool may be called, and the answer has a format
-    extraction: Job | None  # for when `job` calls nothing
+    last_job: Job | None  # for when `job` calls nothing: the format, or the tool that ends a loop
     moved_on: list[Turn] | None  # in place of the turns, if the last is no answer to our question
-    is_wrapped: bool
+    needs_call: bool
+    has_format: bool = False
+    is_wrapped: bool = False
 
 
 def make(
@@ -37,19 +40,46 @@ def make(
             raise bad("tool_choice", "asks for a call, but the list of tools is empty")
         choice, allowed = "none", None
     _refuse_other_kinds(tools or [])
-    job: Job | None = dataclasses.replace(
+    job = dataclasses.replace(
         plain,
         tools=None if tools is None else json.dumps(tools, ensure_ascii=False),
         choice=choice,
         allowed=allowed,
         parallel=parallel,
     )
-    extraction, (tool, is_wrapped) = None, _format(form or {"type": "text"}, form_param)
+    moved_on, needs_call = transcript.moved_on, choice == "required"
+
+    def calling(last_tools: list[Any]) -> Job:
+        document = json.dumps(last_tools, ensure_ascii=False)
+        return dataclasses.replace(plain, tools=document, choice="required", parallel=False)
+
+    tool, is_wrapped = _format(form or {"type": "text"}, form_param)
     if tool:
-        document = json.dumps([tool], ensure_ascii=False)
-        extraction = dataclasses.replace(plain, tools=document, choice="required", parallel=False)
-        job = job if choice == "required" or ((tools or allowed) and choice == "auto") else None
-    return Plan(job, extraction, transcript.moved_on, is_wrapped)
+        may_call = needs_call or ((tools or allowed) and choice == "auto")
+        return Plan(job if may_call else None, calling([tool]), moved_on, needs_call, True, is_wrapped)
+    if (
+        needs_call
+        and not allowed
+        and job.turns[-1].results is not None
+        and (last := _output_tools(tools or []))
+    ):
+        # Made to call when it has nothing left to do, the model picks any tool. So it may first say so.
+        return Plan(dataclasses.replace(job, choice="auto"), calling(last), moved_on, needs_call)
+    return Plan(job, None, moved_on, needs_call)
+
+
+def _output_tools(tools: list[Any]) -> list[Any]:
+    """Frameworks put the tool that takes the final answer last; for a union, several named NAME_KIND."""
+
+    def family(tool: Any) -> str | None:
+        match tool.get("function", tool) if isinstance(tool, dict) else None:
+            case {"name": str(name), "parameters": {"properties": dict(fields)}} if fields:
+                return name.rsplit("_", 1)[0] if name.count("_") > 1 else name
+        return None
+
+    for name, last in itertools.groupby(reversed(tools), family):
+        return [*last][::-1] if name else []
+    return []
 
 
 def refuse_unsupported(fields: dict[str, Any], harmless: dict[str, Any]) -> None:

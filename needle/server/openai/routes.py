@@ -91,7 +91,7 @@ class OpenAiRoutes:
 
     async def _answer(self, request: Request, plan: Plan) -> Answer:
         answer = await answers.answer(self._service, plan, request.state.id, request.state.arrived)
-        job = plan.job or plan.extraction
+        job = plan.job or plan.last_job
         assert job
         exchange.summarise(request, answer.reply, job.turns[-1].input, self._service.settings.log_text)
         return answer
