@@ -184,10 +184,12 @@ def test_langchain_loops_and_goes_on(tools, made, route, streams):
 @both_routes
 @pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")  # LangChain's, about its own `parsed`
 @pytest.mark.parametrize("method", [{}, {"method": "function_calling"}], ids=["format", "tool"])
-def test_langchain_gets_structured_output(route, method, streams):
+def test_langchain_gets_structured_output(request, route, method, streams):
     chain = ChatOpenAI(model=MODEL, **route).with_structured_output(Person, **method)
     for text, person in PEOPLE.items():
         assert (list(chain.stream(text))[-1] if streams else chain.invoke(text)) == person
+    if streams and method and not route:
+        request.applymarker(pytest.mark.xfail(reason="LangChain drops the refusal of a streamed chat"))
     with pytest.raises(OpenAIRefusalError, match="What should the age be"):
         list(chain.stream(LACKING)) if streams else chain.invoke(LACKING)
 
