@@ -20,9 +20,10 @@ analysis = Analysis(
     [os.path.join(SPECPATH, "entry.py")],
     datas=[
         *collect_data_files("needle", includes=["**/*.json", "**/*.html", "**/*.css", "**/*.js", "**/*.safetensors"]),
+        *collect_data_files("tzdata"),
         *(entry for name in ("needle-server", "llguidance", "mcp", "httpx2", "httpcore2") for entry in copy_metadata(name)),
     ],
-    hiddenimports=["llama_cpp.llama_cpp", *collect_submodules("uvicorn.lifespan")],
+    hiddenimports=["llama_cpp.llama_cpp", *collect_submodules("uvicorn.lifespan"), *collect_submodules("tzdata")],
     excludes=UNUSED,
     optimize=0,  # asserts guard the caches' invariants
 )

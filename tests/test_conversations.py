@@ -11,6 +11,10 @@ from needle.server.conversations import Conversation, Exchanges, Sessions
 from tests.support import LAGOS, LAGOS_CALLS, WEATHER, assert_refused, call, example, tool
 
 PARIS = [call("get_weather", city="Paris")]
+OTHER_CITIES = (
+    "Oslo Paris Rome Lima Cairo Tokyo Delhi Madrid Berlin Dublin Vienna Sydney "
+    "Seoul Boston Lisbon Prague Athens Nairobi Toronto Chicago Warsaw Geneva Denver Manila"
+)
 
 
 def test_requests_are_independent_without_a_session(server):
@@ -137,7 +141,8 @@ def test_what_replies_keep_is_bounded_in_size_and_time(monkeypatch):
 def test_a_long_session_seldom_has_to_be_evaluated_again(context):
     with Server("--tools", WEATHER, "--context", context) as server:
         server.ready()
-        replies = [server.complete(f"weather in {city}", session="long") for city in ["Lagos", "Oslo"] * 24]
+        cities = [city for other in OTHER_CITIES.split() for city in ("Lagos", other)]  # no stretch repeats
+        replies = [server.complete(f"weather in {city}", session="long") for city in cities]
     assert [reply["function_calls"] for reply in replies[::2]] == [LAGOS_CALLS] * 24
     evaluated = [reply["timings"]["prompt_tokens"] - reply["timings"]["cached_tokens"] for reply in replies]
     assert 0 < sum(count > 64 for count in evaluated) <= 2

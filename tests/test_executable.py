@@ -30,6 +30,12 @@ def test_alone_in_a_folder_with_no_environment_and_no_network(tmp_path):
     (tmp_path / "needle").unlink()
 
 
+def test_it_knows_time_zones_without_the_systems_database(tmp_path):
+    (system := tmp_path / "system.txt").write_text("Time zone: Europe/Berlin")
+    ended = run("--tools", WEATHER, "--system", system, "--prompt", LAGOS, env=os.environ | {"PYTHONTZPATH": ""})
+    assert json.loads(ended.stdout)["function_calls"] == LAGOS_CALLS
+
+
 def test_its_size_checksum_and_notices():
     path = Path(EXECUTABLE)
     assert path.stat().st_size <= 450 * 2**20 or "cuda" in path.name
