@@ -32,7 +32,9 @@ def test_alone_in_a_folder_with_no_environment_and_no_network(tmp_path):
 
 def test_it_knows_time_zones_without_the_systems_database(tmp_path):
     (system := tmp_path / "system.txt").write_text("Time zone: Europe/Berlin")
-    ended = run("--tools", WEATHER, "--system", system, "--prompt", LAGOS, env=os.environ | {"PYTHONTZPATH": ""})
+    ended = run(
+        "--tools", WEATHER, "--system", system, "--prompt", LAGOS, env=os.environ | {"PYTHONTZPATH": ""}
+    )
     assert json.loads(ended.stdout)["function_calls"] == LAGOS_CALLS
 
 

@@ -110,7 +110,9 @@ class Exchanges:
 
     def keep(self, conversation: Conversation) -> None:
         if conversation.reply_id and conversation.awaits_results:
-            self._kept.put(conversation.reply_id, _as_json([conversation.scope, *conversation.turns]).encode())
+            self._kept.put(
+                conversation.reply_id, _as_json([conversation.scope, *conversation.turns]).encode()
+            )
 
     def find(self, reply_id: str) -> Conversation:
         if kept := self._kept.get(reply_id):
