@@ -243,6 +243,7 @@ def test_the_apps_own_tool_keeps_its_name(origin, tmp_path):
     [
         ({"start": [["a"], ""], "": [[], "2"], "2": [["b"], None]}, ["a", "b"], None),
         ({"start": [["a"], ""], "": [["a"], ""]}, ["a"], None),
+        ({"start": [["a"], "1"], "1": [["b"], ""], "": [["a"], "1"]}, ["a", "b"], None),
         ({"start": [["a"], ""]}, ["a"], "refused the empty cursor"),
         ({"start": [["a"], "1"], "1": [["b"], "2"], "2": [[], "1"]}, ["a", "b"], "repeats a cursor"),
         ({}, [], "has no tools"),
@@ -257,3 +258,8 @@ def test_pages(tmp_path, pages, names, warning):
 def test_a_saved_page_with_an_empty_cursor_is_known_as_one():
     (warning,) = compile_tools({"tools": [{"name": "a"}], "nextCursor": ""}, "tools").warnings
     assert "one page of a longer list" in warning
+
+
+def test_a_file_that_does_not_exist_is_not_taken_for_a_command(tmp_path):
+    result = run("--check", "--mcp", tmp_path / "missing.json")
+    assert result.returncode and "missing.json" in result.stderr and "list its tools" not in result.stderr

@@ -112,11 +112,13 @@ async def _list(client: Client, warn: Warn) -> Tools:
             fields = tool.model_dump(mode="json", by_alias=True, exclude_unset=True)
             if tools.setdefault(tool.name, fields) != fields:
                 raise ValueError(f"it has two tools called {show(tool.name)}")
+        if cursor == "" and page.tools and len(tools) == known:  # it took the empty cursor for none
+            break
         if (cursor := page.next_cursor) is None:
             break
         if cursor in followed and len(tools) == known:
             if cursor:  # some servers end every list with an empty one
-                warn(f"it repeats a cursor, so its list ends after {len(tools):,}; it may have more tools")
+                warn(f"it repeats a cursor, so its list ends after {len(tools):,} tools; it may have more")
             break
         followed.add(cursor)
     if not tools:

@@ -46,7 +46,8 @@ def read_servers(given: str, warn: Callable[[str], None]) -> list[Server]:
     if given.lstrip().startswith("{"):
         raise UsageError("--mcp takes a command, a URL or a file; save this JSON in a file")
     path = os.path.expanduser(given)
-    if os.path.exists(path) and (path.lower().endswith((".json", ".jsonc")) or not shutil.which(path)):
+    is_json = path.lower().endswith((".json", ".jsonc"))
+    if (is_json and " " not in path) or (os.path.exists(path) and (is_json or not shutil.which(path))):
         return _read_file(Path(path), warn)
     try:
         words, env = shlex.split(given), {}
