@@ -55,7 +55,7 @@ def test_the_sidecar_examples(command, tuned_model):
 
 
 def test_the_api_pages_example_of_results(server):
-    section = (ROOT / "docs/api.md").read_text().partition("## Tool results")[2]
+    section = (ROOT / "docs/api.md").read_text().partition("## Tool results")[2].partition("\n## ")[0]
     request, calls, results, answer = (
         json.loads(block.replace(", …}", "}")) for block in blocks(section, "json")
     )
