@@ -116,6 +116,25 @@ def test_the_agents_sdk_gets_its_output_type(wait, tools, streams):
         wait(run_agent(agent_with(output_type=Person), LACKING, streams))
 
 
+def test_the_agents_sdks_strict_schemas_keep_their_defaults(wait, tools):
+    searches = []
+
+    def search_shop(query: str, limit: int = 10) -> str:
+        """Search the shop"""
+        searches.append((query, limit))
+        return "3 found"
+
+    class Account(pydantic.BaseModel):
+        name: str
+        retries: int = 3
+        nickname: str = ""
+
+    wait(run_agent(agent_with([search_shop]), "search the shop for hammers", False))
+    assert searches == [("hammers", 10)]
+    found = wait(run_agent(agent_with(output_type=Account), "Her name is Maria Gomez.", False))
+    assert found.final_output == Account(name="Maria Gomez")
+
+
 async def run_pydantic(agent, said, streams=False, **options):
     """The output and the messages."""
     async with agent:

@@ -48,6 +48,19 @@ PET = {"anyOf": [record(cat=TEXT, toy=nullable(TEXT)), record(dog=TEXT, lead=nul
         (record(x={"enum": ["den", None]}), {}, {"x": None}),
         (record(x=listed(record(y=nullable(TEXT)))), {"x": [{}]}, {"x": [{"y": None}]}),
         (record(x=PET), {"x": {"dog": "Ana"}}, {"x": {"dog": "Ana", "lead": None}}),
+        *(
+            (record(x=TEXT | {"default": "all"}), gap, {"x": "all"})
+            for gap in ({}, {"x": ...}, {"x": MADE_UP})
+        ),
+        *((record(x={"default": value}), {}, {"x": value}) for value in ("", 0, False, [], {"a": 1})),
+        (record(x=nullable({"type": "integer"}) | {"default": 5}), {}, {"x": 5}),
+        (record(x={"type": "integer", "default": 5}), {"x": 150}, {"x": 150}),
+        (record(x={"type": "integer", "default": "five"}), {}, ["invalid"]),
+        (
+            record(x={"anyOf": [record(a=TEXT, n={"default": 1}), PERSON]}),
+            {"x": {"a": "Ana"}},
+            {"x": {"a": "Ana", "n": 1}},
+        ),
         (record(x=TEXT), {"x": ...}, ["missing"]),
         (record(x={}), {"x": ...}, ["missing"]),
         (record(x=TEXT, y=nullable(TEXT)), {"x": MADE_UP, "y": MADE_UP}, ["ungrounded"]),

@@ -103,10 +103,15 @@ def _is_within(path: ArgumentPath, places: gaps.Gaps) -> bool:
 
 def _arguments(written: dict[str, Any], tool: Tool, index: int, spared: gaps.Gaps) -> Any:
     arguments = _whole_numbers(gaps.filled(written, tool.shape, (index,), spared), tool.shape)
-    # A shape merges a union's objects, so only the schema knows which nulls the chosen one requires.
+    # A shape merges a union's objects, so only the schema knows which stand-ins the chosen one requires.
     due = [(index, *each.path) for each in violations(tool.validator, arguments) if each.is_missing]
-    nulls = dict.fromkeys(path for path in due if gaps.shape_at(tool.shape, path).nullable)
-    return gaps.filled(arguments, tool.shape, (index,), nulls) if nulls else arguments
+    shapes = {path: gaps.shape_at(tool.shape, path) for path in due}
+    more = {
+        p: shape.notes.get("default")
+        for p, shape in shapes.items()
+        if shape.nullable or "default" in shape.notes
+    }
+    return gaps.filled(arguments, tool.shape, (index,), more) if more else arguments
 
 
 def _leaves(value: Any, shape: Shape, path: ArgumentPath) -> Iterator[tuple[ArgumentPath, Any, Shape]]:

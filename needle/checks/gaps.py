@@ -1,4 +1,4 @@
-"""What can stand in for a value that the text lacks: null, an empty list, or nothing at all."""
+"""What can stand in for a value that the text lacks: its default, null, an empty list, or nothing at all."""
 
 from collections.abc import Collection
 from typing import Any
@@ -10,8 +10,8 @@ Gaps = dict[ArgumentPath, Any]  # the stand-in for each place; `...` leaves it o
 
 
 def for_argument(path: ArgumentPath, root: Shape) -> Gaps:
-    """In a call that acts, only a field that has to be given, and may be null, gives way."""
-    return {path: None} if path[-1] in shape_at(root, path[:-1]).nulls else {}
+    """In a call that acts, only a required field with a default, or one that may be null, gives way."""
+    return {path: ...} if path[-1] in shape_at(root, path[:-1]).stand_ins else {}
 
 
 def for_record(path: ArgumentPath, root: Shape, found: Collection[ArgumentPath]) -> Gaps:
@@ -33,7 +33,7 @@ def for_record(path: ArgumentPath, root: Shape, found: Collection[ArgumentPath])
 
 
 def filled(value: Any, shape: Shape, path: ArgumentPath, gaps: Gaps) -> Any:
-    """`value` with its stand-ins, without what is marked as missing, and with null where that is due."""
+    """`value` with its stand-ins, and without what is marked as missing."""
     if isinstance(value, list):
         items = (gaps.get((*path, key), item) for key, item in enumerate(value))
         return [
@@ -49,7 +49,7 @@ def filled(value: Any, shape: Shape, path: ArgumentPath, gaps: Gaps) -> Any:
         for key, item in members.items()
         if item is not ...
     }
-    return kept | {key: None for key in shape.fields or () if key in shape.nulls and key not in kept}
+    return kept | {key: value for key, value in shape.stand_ins.items() if key not in kept}
 
 
 def shape_at(root: Shape, path: ArgumentPath) -> Shape:

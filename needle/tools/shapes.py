@@ -31,7 +31,8 @@ class Shape:
     items: "Shape | None" = None  # an array
     fields: "dict[str, Shape] | None" = None  # an object
     required: frozenset[str] = frozenset()
-    nulls: frozenset[str] = frozenset()  # required but nullable: optional to the model, and null if left out
+    # Fields that are required, but have a default or may be null. To the model they are optional.
+    stand_ins: dict[str, Any] = field(default_factory=dict)
     extra: "Shape | None" = None  # the values of an object's undeclared keys
     notes: dict[str, Any] = field(default_factory=dict)  # description, default, format and the like
 
@@ -67,7 +68,9 @@ class ShapeBuilder:
         # A tool that declares no parameters takes none, though JSON Schema would allow any.
         is_open = self._root.get("additionalProperties") or shape.extra is not ANYTHING
         extra = shape.extra if is_open else None
-        return Shape(fields=shape.fields or {}, required=shape.required, nulls=shape.nulls, extra=extra)
+        return Shape(
+            fields=shape.fields or {}, required=shape.required, stand_ins=shape.stand_ins, extra=extra
+        )
 
     def _build(self, schema: Schema, place: Place, trail: Trail) -> Shape:
         self._budget.spend(place, parts=1)
@@ -159,17 +162,29 @@ class ShapeBuilder:
                 f"{show(name)} is required but is not a property; declare it or remove it"
             )
         fields |= dict.fromkeys(undeclared, ANYTHING)
-        nulls = frozenset(name for name in required if fields[name].nullable)
+        stand_ins = {
+            name: fields[name].notes.get("default")
+            for name in required
+            if fields[name].nullable or "default" in fields[name].notes
+        }
+        stand_ins |= {
+            name: "" for name in required if _defaults_to_empty(schema.get("properties", {}).get(name))
+        }
         return Shape(
             fields=fields,
-            required=frozenset(required) - nulls,
-            nulls=nulls,
+            required=frozenset(required).difference(stand_ins),
+            stand_ins=stand_ins,
             extra=extra if extra.possible else None,
         )
 
 
 def _notes(schema: dict[str, Any]) -> dict[str, Any]:
     return {key: schema[key] for key in NOTES if schema.get(key) not in (None, "")}
+
+
+def _defaults_to_empty(schema: Schema | None) -> bool:
+    """The notes leave such a default out, since it tells the model nothing."""
+    return isinstance(schema, dict) and schema.get("default") == ""
 
 
 def _legend(schema: dict[str, Any], options: list[Schema]) -> dict[str, str]:
@@ -253,20 +268,22 @@ def _either(first: Shape, second: Shape) -> Shape:
         return _either(ours, theirs) if ours and theirs else ours or theirs
 
     record = first if first.fields is not None else second
-    fields, required, nulls = record.fields, record.required, record.nulls
+    fields, required, stand_ins = record.fields, record.required, record.stand_ins
     if first.fields is not None and second.fields is not None:
         shared = {
             n: _either(shape, second.fields[n]) for n, shape in first.fields.items() if n in second.fields
         }
         fields, required = first.fields | second.fields | shared, first.required & second.required
-        nulls = first.nulls & second.nulls
+        stand_ins = {
+            n: value for n, value in first.stand_ins.items() if second.stand_ins.get(n, ...) == value
+        }
     return Shape(
         scalars=tuple(dict.fromkeys(first.scalars + second.scalars)),
         choices=tuple({json.dumps(value): value for value in first.choices + second.choices}.values()),
         items=join(first.items, second.items),
         fields=fields,
         required=required,
-        nulls=nulls,
+        stand_ins=stand_ins,
         extra=join(first.extra, second.extra),
         notes=second.notes | first.notes,
     )
