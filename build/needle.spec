@@ -4,8 +4,9 @@ import sys
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
-# Every system has these, and a copy of ours would replace the one that its GPU driver was built for.
-SYSTEM_LIBRARIES = ("libstdc++.", "libgcc_s.", "libz.")
+# Every Linux has these, and a copy of ours would replace the one that its GPU driver was built for.
+# On macOS they stay: numpy and Python load their own copies, by path.
+SYSTEM_LIBRARIES = ("libstdc++.so", "libgcc_s.so", "libz.so")
 # What the libraries can use and needle does not.
 UNUSED = [
     *("needle.tuning", "hf_xet", "setuptools", "sitecustomize", "tkinter", "curses", "readline", "sqlite3"),
