@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from build import freeze, glibc, native, notices, onefile
+from build import dependencies, freeze, glibc, native, notices, onefile
 from build.toolchain import ARCH, IS_MAC, ROOT, WORK
 from needle.config import default_cache_dir
 from needle.model.cache import ensure
@@ -23,7 +23,10 @@ DIST = ROOT / "dist"
     "--folder", "as_folder", is_flag=True, help="Make a folder that can be signed, and not one file."
 )
 @click.option(
-    "--cuda-architectures", default="75-virtual", show_default=True, help="As CMAKE_CUDA_ARCHITECTURES."
+    "--cuda-architectures",
+    default=";".join(native.CUDA_ARCHITECTURES[ARCH]),
+    show_default=True,
+    help="As CMAKE_CUDA_ARCHITECTURES.",
 )
 def main(backend: str, slim: bool, as_folder: bool, cuda_architectures: str) -> None:
     """Freezes needle into dist/, with checksums and third-party notices."""
@@ -32,6 +35,7 @@ def main(backend: str, slim: bool, as_folder: bool, cuda_architectures: str) -> 
     name = f"needle-{'macos' if IS_MAC else 'linux'}-{ARCH}-{backend}{'-slim' * slim}{'-folder' * as_folder}"
     folder, target = WORK / "folder", DIST / name
     freeze.freeze(native.libraries(backend, cuda_architectures), folder)
+    dependencies.check(folder)
     cache = default_cache_dir()
     models = {} if slim else {"tuned": ensure(RECIPES["tuned"], cache), "embedder": ensure(EMBEDDER, cache)}
     inside = folder / "_internal"

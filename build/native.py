@@ -27,6 +27,11 @@ COMMON = {
     ),
     **{f"LLAMA_BUILD_{part}": "OFF" for part in ("COMMON", "TESTS", "TOOLS", "EXAMPLES", "SERVER", "APP")},
 }
+# A driver older than our CUDA runs native code, but cannot compile our PTX. llama.cpp picks its kernels for
+# the newest architecture here that is not newer than the GPU, so that one's code must be the code that runs:
+# PTX is for 90 alone, which B200 falls to, and GB10 cannot run the code for 120.
+_CUDA_COMMON = ["75-real", "80-real", "86-real", "89-real", "90-real", "90-virtual", "120a-real"]
+CUDA_ARCHITECTURES = {"x86_64": _CUDA_COMMON, "arm64": [*_CUDA_COMMON, "121a-real"]}
 CUDA_LIBRARIES = ["libcudart.so.12", "libcublas.so.12", "libcublasLt.so.12"]
 
 
