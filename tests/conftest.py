@@ -1,14 +1,13 @@
 import json
 import os
 import shutil
-from pathlib import Path
 
 import hypothesis
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-from benchmarks.launch import EXECUTABLE, Server  # noqa: E402
+from benchmarks.launch import EXECUTABLE, ROOT, Server  # noqa: E402
 from needle import config  # noqa: E402
 from needle.model.cache import ensure  # noqa: E402
 from needle.model.catalogue import RECIPES  # noqa: E402
@@ -63,16 +62,15 @@ def stock_server(stock_model):
 class Faults:
     def __init__(self, folder):
         self._file = folder / "fault.json"
+        hook = ROOT / "tests/faults/sitecustomize.py"
         self.env = os.environ | {
-            "PYTHONPATH": str(Path(__file__).parent / "faults"),
+            "PYTHONPATH": f"{hook.parent}{os.pathsep}{ROOT}",  # this checkout, whichever one is installed
             "FAULT_FILE": str(self._file),
         }
         if EXECUTABLE:  # it ignores PYTHONPATH, so the hook goes into a private copy of its folder
             self.env["NEEDLE_CACHE_DIR"] = str(folder)
             run("--version", env=self.env)
-            shutil.copy(
-                Path(self.env["PYTHONPATH"], "sitecustomize.py"), next(folder.glob("runtime/*/_internal"))
-            )
+            shutil.copy(hook, next(folder.glob("runtime/*/_internal")))
 
     def arm(self, stage, fault, times=1):
         self._file.write_text(json.dumps({"stage": stage, "fault": fault, "times": times}))
