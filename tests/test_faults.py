@@ -147,7 +147,7 @@ def test_the_server_gives_up_at_the_restart_limit(faults):
 
 def test_a_gpu_that_fails_to_start_gives_way_to_the_cpu(faults):
     faults.arm("device", "abort")
-    with Server("--tools", WEATHER, env=faults.env) as server:
+    with Server("--tools", WEATHER, "--device", "auto", env=faults.env) as server:
         assert server.ready().send("/health").body["device"] == "cpu"
         assert "; using the CPU" in server.log
 
@@ -161,6 +161,19 @@ def test_the_port_is_closed_until_the_engine_is_ready(faults):
             socket.create_connection(("127.0.0.1", port))
         server.workers[0].resume()
         assert server.ready().port == port
+
+
+def test_the_port_is_not_held_while_the_model_loads_and_losing_it_is_reported(faults):
+    """macOS would leave a connection to a held port unanswered."""
+    port = free_port()
+    faults.arm("load", "stop")
+    with Server("--tools", WEATHER, "--port", port, env=faults.env) as server, socket.socket() as rival:
+        wait_until(lambda: any(worker.status() == psutil.STATUS_STOPPED for worker in server.workers))
+        rival.bind(("127.0.0.1", port))
+        rival.listen()
+        server.workers[0].resume()
+        assert server.process.wait(60) == 5
+        assert "in use; choose another --port" in server.log.splitlines()[-1]
 
 
 def test_a_short_soak(tuned_model):

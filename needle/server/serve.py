@@ -1,4 +1,4 @@
-"""The server's life: bind, warm up, listen, drain, exit."""
+"""The server's life: check the port, warm up, listen, drain, exit."""
 
 import asyncio
 import contextlib
@@ -49,13 +49,16 @@ async def serve(settings: Settings, tools: str, log: Log) -> None:
     _allow_open_files(2 * limits.CONNECTIONS + 64)
     stop = _stop_request(log)
     watcher = asyncio.create_task(_watch(_parent(settings.parent_pid), stop)) if settings.parent_pid else None
-    with _bind(settings) as listener:
-        async with contextlib.AsyncExitStack() as stack:
-            starting = asyncio.create_task(stack.enter_async_context(services.running(settings, tools, log)))
-            await _first_of(starting, stop)
-            if starting.cancel():
-                await asyncio.wait([starting])
-            else:
+    # A busy port is reported before the model loads. It is not held meanwhile: apps poll it to see if we are
+    # ready, and macOS neither accepts nor refuses a connection to a port that is bound and not listening.
+    _bind(settings).close()
+    async with contextlib.AsyncExitStack() as stack:
+        starting = asyncio.create_task(stack.enter_async_context(services.running(settings, tools, log)))
+        await _first_of(starting, stop)
+        if starting.cancel():
+            await asyncio.wait([starting])
+        else:
+            with _bind(settings) as listener:
                 await _serve_until(stop, listener, starting.result(), log)
     if watcher:
         watcher.cancel()
@@ -140,7 +143,6 @@ async def _watch(parent: psutil.Process, stop: asyncio.Future[str]) -> None:
 
 
 def _bind(settings: Settings) -> socket.socket:
-    """Claims the port before the model loads, but does not listen: apps poll it to see if we are ready."""
     with _address_errors(settings):
         # Without IPPROTO_TCP, asyncio would not set TCP_NODELAY.
         options = socket.getaddrinfo(
