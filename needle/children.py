@@ -26,7 +26,7 @@ def environment(device: str = "cpu") -> dict[str, str]:
     )
     variables.pop("NEEDLE_SERVER_KEY", None)
     if device == "cpu":  # a broken driver must not be able to take the CPU down with it
-        variables |= {"CUDA_VISIBLE_DEVICES": "", "GGML_VK_VISIBLE_DEVICES": ""}
+        variables |= {"CUDA_VISIBLE_DEVICES": "", "GGML_VK_VISIBLE_DEVICES": "", "GGML_METAL_DEVICES": "0"}
     return variables
 
 

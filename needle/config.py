@@ -1,8 +1,10 @@
 """The settings that flags feed."""
 
 import contextlib
+import ctypes
 import math
 import os
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,7 +28,19 @@ def usable_cores() -> int:
     counts = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
     if hasattr(os, "sched_getaffinity"):
         counts.append(len(os.sched_getaffinity(0)))
+    if sys.platform == "darwin" and (fast := performance_cores(ctypes.CDLL(None))):
+        counts.append(fast)
     return min(counts + cgroup_quotas(CGROUP, Path("/proc/self/cgroup")))
+
+
+def performance_cores(libc: ctypes.CDLL) -> int | None:
+    """Of a Mac, if it says. Every thread of a pass would wait for one on an efficiency core."""
+    count = ctypes.c_int32()
+    size = ctypes.c_size_t(ctypes.sizeof(count))
+    failed = libc.sysctlbyname(
+        b"hw.perflevel0.physicalcpu", ctypes.byref(count), ctypes.byref(size), None, ctypes.c_size_t(0)
+    )
+    return None if failed else count.value
 
 
 def cgroup_quotas(root: Path, membership: Path) -> list[int]:

@@ -15,6 +15,7 @@ from needle.errors import DeviceError, ModelError
 BATCH = 512
 # Granite's activations overflow the half-precision numbers in which a GPU multiplies more tokens than this.
 FLOAT_BATCH = 8
+VULKAN_FLOAT_BATCH = 4  # the limit with coopmat2, and llama.cpp does not say whether a driver has that
 SHORT_REQUEST_CELLS = 1280  # beyond the context, so that a long prompt leaves room for a short one
 
 Floats = npt.NDArray[np.float32]
@@ -35,7 +36,7 @@ class Context:
         parameters.n_batch = parameters.n_ubatch = BATCH if model.on_gpu else 64
         needs_floats = model.on_gpu and model.metadata("general.architecture") == "granite"
         if needs_floats:
-            parameters.n_ubatch = FLOAT_BATCH
+            parameters.n_ubatch = VULKAN_FLOAT_BATCH if model.device == "vulkan" else FLOAT_BATCH
         parameters.n_threads = parameters.n_threads_batch = threads
         parameters.op_offload = model.on_gpu
         if not model.on_gpu:
@@ -51,7 +52,7 @@ class Context:
         self.pass_tokens = min(size, BATCH if model.on_gpu and not needs_floats else on_cpu)
         self.batch_tokens = min(size, BATCH, 2 * self.pass_tokens)
         commit, features = call("ggml_commit", ctypes.c_char_p), lib.llama_print_system_info()
-        self.build = f"llama.cpp {commit!r} {features!r} {size} {self.on_gpu}"
+        self.build = f"llama.cpp {commit!r} {features!r} {size} {model.device}"
 
     def length(self, sequence: int) -> int:
         return int(lib.llama_memory_seq_pos_max(self._memory, sequence)) + 1

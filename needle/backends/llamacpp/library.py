@@ -34,6 +34,10 @@ BACKENDS = {"CUDA": "cuda", "Vulkan": "vulkan", "MTL": "metal", "Metal": "metal"
 _errors: collections.deque[str] = collections.deque(maxlen=3)
 
 
+class _ArenaOptions(ctypes.Structure):
+    _fields_ = (("mem_size", ctypes.c_size_t), ("mem_buffer", ctypes.c_void_p), ("no_alloc", ctypes.c_bool))
+
+
 @lib.llama_log_callback  # type: ignore[untyped-decorator]
 def _log(level: int, text: bytes, _: object) -> None:
     if level == LOG_ERROR:
@@ -84,13 +88,32 @@ def find_device(wanted: str) -> tuple[str, int | None]:
     for index in range(0 if wanted == "cpu" else call("ggml_backend_dev_count", ctypes.c_size_t)):
         handle = call("ggml_backend_dev_get", ctypes.c_void_p, ctypes.c_size_t(index))
         if call("ggml_backend_dev_type", ctypes.c_int, ctypes.c_void_p(handle)) in GPU_DEVICE_TYPES:
-            backend = call("ggml_backend_dev_backend_reg", ctypes.c_void_p, ctypes.c_void_p(handle))
-            name = call("ggml_backend_reg_name", ctypes.c_char_p, ctypes.c_void_p(backend)).decode()
-            if wanted in ("auto", BACKENDS.get(name)):
-                return BACKENDS.get(name, name.lower()), handle
+            name = device_name(handle)
+            if wanted in ("auto", name) and can_multiply(handle):
+                return name, handle
     if wanted not in ("auto", "cpu"):
         raise DeviceError(f"no {wanted} device is available to this build; use --device auto or --device cpu")
     return "cpu", None
+
+
+def device_name(handle: int) -> str:
+    backend = call("ggml_backend_dev_backend_reg", ctypes.c_void_p, ctypes.c_void_p(handle))
+    name: str = call("ggml_backend_reg_name", ctypes.c_char_p, ctypes.c_void_p(backend)).decode()
+    return BACKENDS.get(name, name.lower())
+
+
+def can_multiply(handle: int) -> bool:
+    """llama.cpp silently leaves to the CPU what a device cannot do. For a virtual Mac's GPU, that is this."""
+    arena = ctypes.c_void_p(call("ggml_init", ctypes.c_void_p, _ArenaOptions(2**16, None, True)))
+    side = ctypes.c_int64(256)
+    weights, inputs = (
+        ctypes.c_void_p(call("ggml_new_tensor_2d", ctypes.c_void_p, arena, kind, side, side))
+        for kind in (lib.GGML_TYPE_Q8_0, lib.GGML_TYPE_F32)
+    )
+    product = ctypes.c_void_p(call("ggml_mul_mat", ctypes.c_void_p, arena, weights, inputs))
+    is_supported: bool = call("ggml_backend_dev_supports_op", ctypes.c_bool, ctypes.c_void_p(handle), product)
+    call("ggml_free", None, arena)
+    return is_supported
 
 
 def idle_backend() -> str | None:

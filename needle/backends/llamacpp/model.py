@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from needle.backends.llamacpp.library import function, last_error, lib, opened, start
+from needle.backends.llamacpp.library import device_name, function, last_error, lib, opened, start
 from needle.backends.vocabulary import Vocabulary
 from needle.errors import ModelError
 
@@ -44,6 +44,7 @@ class Model:
                 f"{path} cannot be loaded ({last_error()}); it may be damaged, cut short or not a GGUF"
             )
         self.handle, self.on_gpu = handle, gpu is not None
+        self.device = device_name(gpu) if gpu else "cpu"
         vocab = lib.llama_model_get_vocab(handle)
         assert vocab is not None
         self._vocab, self.bos, self.eos = vocab, lib.llama_vocab_bos(vocab), lib.llama_vocab_eos(vocab)
