@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -99,6 +100,7 @@ def test_a_release_unused_for_a_month_is_removed(tmp_path):
     assert [(tmp_path / "runtime" / name).exists() for name in ("old", "recent")] == [False, True]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the trace of glibc's loader")
 def test_no_library_is_taken_from_the_current_folder(tmp_path):
     (tmp_path / "libggml-cpu-planted.so").write_text("not a library")
     with Server(

@@ -23,7 +23,7 @@ jobs:
           - { runner: macos-15, platform: macos-arm64, backend: cpu }
           - { runner: macos-15, platform: macos-arm64, backend: metal }
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 300
+    timeout-minutes: 360
     env:
       BACKEND: ${{ matrix.backend }}
       NAME: needle-${{ matrix.platform }}-${{ matrix.backend }}
@@ -61,19 +61,40 @@ jobs:
       - name: Build the file, the slim file and the folder
         run: |
           for form in "" --slim --folder; do
-            scripts/build "$BACKEND" ${form:+"$form"} --cuda-architectures "75-virtual;86-real;89-real;90-real;120-real"
+            scripts/build "$BACKEND" ${form:+"$form"}
           done
 
-      - name: Smoke-test them
+      - name: Smoke-test them, and say what did the work
         run: |
-          device=cpu
+          set -o pipefail
+          flags=(--device "$BACKEND")
           case "$BACKEND" in
-            vulkan) device=vulkan; export GGML_VK_VISIBLE_DEVICES=0 ;;
-            metal) device=metal ;;
+            vulkan) export GGML_VK_VISIBLE_DEVICES=0 ;;
+            cuda | metal) flags+=(--or-cpu) ;; # a hosted runner may have no GPU that can multiply
           esac
           for program in "$NAME" "$NAME-slim" "$NAME-folder/needle"; do
-            scripts/smoke "dist/$program" --device "$device"
+            scripts/smoke "dist/$program" "${flags[@]}" | tee "$RUNNER_TEMP/smoke"
+            case "$BACKEND, $(tail -n 1 "$RUNNER_TEMP/smoke")" in
+              cpu,*) verdict="the CPU did the work" ;;
+              *"OK on cpu")
+                verdict="NO GPU did the work: it fell back to the CPU, so $BACKEND is untested"
+                echo "::warning::$program: $verdict"
+                ;;
+              vulkan,*) verdict="NO GPU did the work: Vulkan ran on a software driver" ;;
+              *) verdict="the GPU did the work, through $BACKEND" ;;
+            esac
+            echo "- $program: $verdict" | tee -a "$GITHUB_STEP_SUMMARY"
           done
+
+      - name: Run the end-to-end and fault tests on the file
+        env:
+          NEEDLE_EXECUTABLE: dist/${{ env.NAME }}
+          NEEDLE_DEVICE: cpu # the tests expect its engine, its timing and no warning of a missing GPU
+        run: |
+          uv run pytest \
+            tests/test_{executable,complete,conversations,faults,lifetime,http,batches,catalogues}.py \
+            tests/test_{connections,cache,openai,responses,mcp,client}.py
+          echo "- $NAME: the end-to-end and fault tests passed, on the CPU" >> "$GITHUB_STEP_SUMMARY"
 
       - name: Notarise
         if: env.CAN_SIGN == 'true'
