@@ -4,20 +4,26 @@ import os
 import platform
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 SOURCE = Path(__file__).parent.parent / "needle" / "backends" / "kernel" / "csrc" / "kernel.c"
-FLAGS = (
-    "-O3 -std=gnu11 -Wall -mavx2 -mfma -mf16c -fno-strict-aliasing -fvisibility=hidden -fPIC -shared -pthread"
-)
-HAS_KERNEL = platform.machine() == "x86_64"
+# Without contraction, a product and a sum are fused only where the source says, so all builds agree.
+FLAGS = "-O3 -std=gnu11 -Wall -ffp-contract=off -fno-strict-aliasing -fvisibility=hidden -fPIC -pthread"
+INSTRUCTION_FLAGS = {"avx2": "-mavx2 -mfma -mf16c", "neon": "-march=armv8.2-a+dotprod"}
+INSTRUCTION_SET = {"x86_64": "avx2", "aarch64": "neon", "arm64": "neon"}.get(platform.machine(), "")
+HAS_KERNEL = bool(INSTRUCTION_SET) and sys.maxsize > 2**32  # a 32-bit Raspberry Pi OS also says aarch64
+
+
+def flags(instruction_set: str = INSTRUCTION_SET) -> list[str]:
+    return [*FLAGS.split(), *INSTRUCTION_FLAGS[instruction_set].split()]
 
 
 def command(compiler: str, target: Path) -> list[str]:
-    return [*shlex.split(compiler), *FLAGS.split(), str(SOURCE), "-lm", "-o", str(target)]
+    return [*shlex.split(compiler), *flags(), "-shared", str(SOURCE), "-lm", "-o", str(target)]
 
 
 class KernelHook(BuildHookInterface):  # type: ignore[type-arg]

@@ -6,6 +6,7 @@ import platform
 import shutil
 import socket
 import subprocess
+import sys
 import time
 
 import psutil
@@ -17,10 +18,22 @@ EXAMPLES = ROOT / "tools_examples"
 WEATHER, ASSISTANT = EXAMPLES / "weather.json", EXAMPLES / "assistant.json"
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the outside data in ../shared")
-# Asked of the system and not of needle, so that a kernel that is missing or will not load fails the tests.
-_CPU = ["sysctl", "machdep.cpu"] if platform.system() == "Darwin" else ["cat", "/proc/cpuinfo"]
-HAS_KERNEL = platform.machine() == "x86_64" and b"avx2" in subprocess.check_output(_CPU).lower()
-needs_kernel = pytest.mark.skipif(not HAS_KERNEL, reason="the kernel is for x86-64 with AVX2")
+
+
+def _instruction_set():
+    """Asked of the system and not of needle, so a kernel that is missing or will not load fails the tests."""
+    ask = ["sysctl", "machdep.cpu", "hw.optional"] if sys.platform == "darwin" else ["cat", "/proc/cpuinfo"]
+    features = subprocess.check_output(ask, text=True).lower()
+    if sys.maxsize < 2**32:
+        return None
+    if platform.machine() == "x86_64":
+        return "avx2" if {"avx2", "fma", "f16c"} <= set(features.split()) else None
+    return "neon" if "asimddp" in features or "feat_dotprod: 1" in features else None
+
+
+INSTRUCTION_SET = _instruction_set()
+HAS_KERNEL = INSTRUCTION_SET is not None
+needs_kernel = pytest.mark.skipif(not HAS_KERNEL, reason="the kernel needs AVX2, or NEON with dot products")
 
 LAGOS = "what is the weather in Lagos"
 LAGOS_CALLS = [{"name": "get_weather", "arguments": {"city": "Lagos"}}]

@@ -16,7 +16,7 @@ from needle.errors import ModelError
 from needle.protocol import Job, Setup, Turn
 from needle.worker import loading
 from needle.worker.scheduler import finish
-from tests.support import ASSISTANT, HAS_KERNEL, LAGOS, LAGOS_CALLS, needs_kernel
+from tests.support import ASSISTANT, HAS_KERNEL, INSTRUCTION_SET, LAGOS, LAGOS_CALLS, needs_kernel
 
 TEXT = "The harbour at Porto Alegre opened in 1921. Ships took rice and timber north, and"
 
@@ -27,6 +27,7 @@ def loaded(path, threads=2, kernel=True):
         setup = Setup(str(path), "cpu", 2048, threads, kernel=kernel)
         model, backend = loading.load(setup, None, lambda: None, native)
         assert backend.name == ("kernel" if kernel and HAS_KERNEL else "llama.cpp")
+        assert backend.instruction_set == (INSTRUCTION_SET if kernel else None)
         yield model, backend
 
 
@@ -64,6 +65,10 @@ def scored(backend, prompt, continuation):
         yield finish(prefill(sequence), backend)
         for token in continuation:
             yield backend.run([Step(sequence, [token], 1)])[0][0]
+
+
+def test_health_names_the_instruction_set(server):
+    assert server.send("/health").body["instruction_set"] == INSTRUCTION_SET
 
 
 @needs_kernel

@@ -98,6 +98,7 @@ class Sequence(Protocol):
 
 class Backend(Protocol):
     name: str
+    instruction_set: str | None  # the kernel's
     size: int  # of the context
     step_tokens: int
     pass_tokens: int

@@ -29,6 +29,7 @@ class Health(msgspec.Struct):
     model: str
     device: str
     engine: str
+    instruction_set: str | None
     version: str
 
 
@@ -82,6 +83,7 @@ class Routes:
             worker.model_name,
             worker.device or "",
             worker.engine,
+            worker.instruction_set,
             self._version,
         )
         request.state.summary["outcome"] = health.status

@@ -59,7 +59,7 @@ def main(descriptor: int) -> None:
             _warm_up(answerer, backend, pipe, notify)
             gc.freeze()  # so that no request pays for looking through what start-up made
             name = model.metadata("general.name") or Path(setup.model).stem
-            pipe.send("ready", name=name, engine=backend.name)
+            pipe.send("ready", name=name, engine=backend.name, instruction_set=backend.instruction_set)
             _serve(answerer, backend, pipe, notify)
         except NeedleError as error:
             pipe.send("failed", exit_code=error.exit_code, sentence=str(error))

@@ -1,1 +1,1 @@
-"""needle's own forward pass for its own model, on x86-64. Its source is in csrc."""
+"""needle's own forward pass for its own model. Its source is in csrc."""

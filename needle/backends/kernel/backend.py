@@ -71,6 +71,7 @@ class KernelBackend:
 
     def __init__(self, kernel: Kernel, size: int, prefixes: Store | None, blocks: Store | None) -> None:
         self._kernel, self.size, self._prefixes, self._blocks = kernel, size, prefixes, blocks
+        self.instruction_set: str | None = kernel.instruction_set
         # A token costs more the deeper it lies, and a pass cannot be interrupted.
         self.step_tokens = max(8, min(CHUNK_TOKENS, CHUNK_TOKENS * FULL_STEPS_UP_TO // size))
         self.pass_tokens = min(2 * self.step_tokens, binding.MAX_TOKENS)

@@ -51,11 +51,11 @@ class Argmax(ctypes.Structure):
 
 @functools.cache
 def _library() -> ctypes.CDLL | None:
-    if not LIBRARY.exists():  # it is built for x86-64 alone
+    if not LIBRARY.exists():  # it is built for x86-64 and arm64 alone
         return None
     library = ctypes.CDLL(str(LIBRARY))
     for name, result, *arguments in (
-        ("supported", c_bool),
+        ("instruction_set", c_char_p),
         ("open", c_void_p, c_int, POINTER(Shape), POINTER(c_int64), c_int),
         ("close", None, c_void_p),
         ("run", c_bool, c_void_p, POINTER(Step), c_int, POINTER(c_int32), POINTER(Argmax)),
@@ -63,7 +63,7 @@ def _library() -> ctypes.CDLL | None:
     ):
         function = getattr(library, f"kernel_{name}")
         function.restype, function.argtypes = result, arguments
-    return library if library.kernel_supported() else None
+    return library if library.kernel_instruction_set() else None
 
 
 def plan(layout: Layout) -> tuple[Shape, list[int]] | None:
@@ -108,6 +108,7 @@ class Kernel:
             os.close(self._file)
             raise ModelError(f"{path} cannot be loaded; it may be cut short, or too large for this machine")
         self.page_bytes: int = shape.layers * (shape.width // QUERIES) * PAGE_TOKENS * 4
+        self.instruction_set: str = library.kernel_instruction_set().decode()
         self.build = "kernel " + hashlib.sha256(LIBRARY.read_bytes()).hexdigest()
         self._steps, self._tokens = (Step * MAX_TOKENS)(), (c_int32 * MAX_TOKENS)()
         self._tops, self.argmaxes = (Top * 2)(), (Argmax * MAX_OUTPUTS)()

@@ -68,6 +68,7 @@ class LlamaBackend:
     """
 
     name, keeps_blocks = "llama.cpp", False
+    instruction_set: str | None = None
 
     def __init__(self, context: Context, store: Store | None = None) -> None:
         self.context, self._store = context, store

@@ -44,6 +44,7 @@ class WorkerProcess:
         self.failure: NeedleError | None = None  # what the worker itself reported
         self.device: str | None = None
         self.model_name = self.engine = ""
+        self.instruction_set: str | None = None
 
     async def spawn(self, setup: Setup) -> bool:
         """False if the system would not start a process; the worker has then ended already."""
@@ -204,6 +205,7 @@ class WorkerProcess:
                 self.device = name
             case {"kind": "ready", "name": str(name), "engine": str(engine)}:
                 self.model_name, self.engine = name, engine
+                self.instruction_set = message["instruction_set"]
                 self._ready.set_result(None)
             case {"kind": "notice", "text": str(text), "level": "warning"}:
                 self._log.warn(text)

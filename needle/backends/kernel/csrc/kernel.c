@@ -1,13 +1,11 @@
-// What Python calls: needle's model on x86-64 processors with AVX2. See docs/architecture.md.
+// What Python calls: needle's model on one instruction set. See docs/engines.md.
 
 #include "top_k.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
-// The only function here that runs on any x86-64 processor.
-EXPORT __attribute__((target("arch=x86-64"))) bool kernel_supported(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
+// NULL if this processor lacks the instruction set, and then no other function here may be called.
+EXPORT BASELINE const char *kernel_instruction_set(void) { return is_supported() ? INSTRUCTION_SET : NULL; }
 
 EXPORT void kernel_close(Model *model) {
     pool_close(&model->pool);

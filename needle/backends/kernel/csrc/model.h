@@ -50,7 +50,7 @@ static void read_embedding(Model *model, int token, float *to) {
     Stored row[MAX_WIDTH / GROUP];
     read_at(model, row, groups * sizeof(Stored), model->embedding_offset + (int64_t)token * groups * sizeof(Stored));
     for (int group = 0; group < groups; group++)
-        for (int i = 0; i < GROUP; i++) to[group * GROUP + i] = _cvtsh_ss(row[group].scale) * row[group].values[i];
+        for (int i = 0; i < GROUP; i++) to[group * GROUP + i] = from_half(row[group].scale) * row[group].values[i];
 }
 
 enum { PACK_STRIPS = 4 };

@@ -39,14 +39,13 @@ static void make_rotation(const Shape *shape, int position, Rotation *out) {
     }
 }
 
-static __attribute__((noinline)) void multiply_body(Pass *pass, int tensor, int strip, const Activation *in, __m256 *out) {
+static __attribute__((noinline)) void multiply_body(Pass *pass, int tensor, int strip, const Activation *in, Floats *out) {
     multiply(pass->model->layers[pass->layer].matrices[tensor], BODY_BITS, strip, in, pass->tokens, out);
 }
 
 static void normalise(const Shape *shape, const float *from, const float *weights, float *to) {
-    __m256 squares = _mm256_setzero_ps();
-    for (int i = 0; i < shape->width; i += 8)
-        squares = _mm256_fmadd_ps(_mm256_loadu_ps(from + i), _mm256_loadu_ps(from + i), squares);
+    Floats squares = splat(0);
+    for (int i = 0; i < shape->width; i += 8) squares = mul_add(load(from + i), load(from + i), squares);
     float factor = 1 / sqrtf(sum_of(squares) / shape->width + shape->epsilon);
     for (int i = 0; i < shape->width; i++) to[i] = from[i] * factor * weights[i];
 }
@@ -70,14 +69,14 @@ static void project_task(void *shared, int head, int thread) {
     int heads = shape->width / HEAD, narrow = heads / QUERIES;
     int tensor = head < heads ? QUERY : KEY + (head - heads) / narrow;
     if (tensor != QUERY) head = (head - heads) % narrow;
-    __m256 strips[TASK_STRIPS][pass->tokens];
+    Floats strips[TASK_STRIPS][pass->tokens];
     for (int strip = 0; strip < TASK_STRIPS; strip++)
         multiply_body(pass, tensor, head * TASK_STRIPS + strip, pass->normed, strips[strip]);
     for (int token = 0; token < pass->tokens; token++) {
         const Row *row = &pass->rows[token];
         float numbers[HEAD];
         for (int strip = 0; strip < TASK_STRIPS; strip++)
-            _mm256_storeu_ps(numbers + 8 * strip, strips[strip][token] * (tensor == QUERY ? shape->attention_scale : 1));
+            store(numbers + 8 * strip, mul(strips[strip][token], splat(tensor == QUERY ? shape->attention_scale : 1)));
         if (tensor == QUERY) {
             rotate(numbers, &row->rotation, pass->queries + token * shape->width + head * HEAD);
             continue;
@@ -85,8 +84,7 @@ static void project_task(void *shared, int head, int thread) {
         HeadCache *cache = row->pages[row->page].heads + pass->layer * narrow + head;
         Half keys[HEAD], *halves = tensor == KEY ? keys : cache->values[row->slot];
         if (tensor == KEY) rotate(numbers, &row->rotation, numbers);
-        for (int i = 0; i < HEAD; i += 8)
-            _mm_storeu_si128((void *)(halves + i), _mm256_cvtps_ph(_mm256_loadu_ps(numbers + i), _MM_FROUND_NINT));
+        for (int i = 0; i < HEAD; i += 8) store_halves(halves + i, load(numbers + i));
         if (tensor == KEY)
             for (int i = 0; i < HEAD; i++) cache->keys[i][row->slot] = keys[i];
     }
@@ -106,14 +104,14 @@ static void attend_task(void *shared, int index, int thread) {
 // One group of the feed-forward layer's inner numbers, for every token.
 static void gate_task(void *shared, int group, int thread) {
     Pass *pass = shared;
-    __m256 strips[2][GROUP / TILE_ROWS][pass->tokens];
+    Floats strips[2][GROUP / TILE_ROWS][pass->tokens];
     for (int part = 0; part < 8; part++)
         multiply_body(pass, GATE + part / 4, 4 * group + part % 4, pass->normed, strips[part / 4][part % 4]);
     for (int token = 0; token < pass->tokens; token++) {
-        __m256 inner[4];
+        Floats inner[4];
         for (int strip = 0; strip < 4; strip++) {
-            __m256 gate = strips[0][strip][token];
-            inner[strip] = gate / (1 + exponential(-gate)) * strips[1][strip][token];
+            Floats gate = strips[0][strip][token];
+            inner[strip] = mul(divide(gate, add(splat(1), exponential(sub(splat(0), gate)))), strips[1][strip][token]);
         }
         quantise((float *)inner, pass->inner + group * pass->tokens + token);
     }
@@ -122,12 +120,12 @@ static void gate_task(void *shared, int group, int thread) {
 static void add_task(void *shared, int group, int thread) {
     Pass *pass = shared;
     const Shape *shape = &pass->model->shape;
-    __m256 out[pass->tokens];
+    Floats out[pass->tokens];
     for (int strip = 4 * group; strip < 4 * group + 4; strip++) {
         multiply_body(pass, pass->tensor, strip, pass->inner, out);
         for (int token = 0; token < pass->tokens; token++) {
             float *to = pass->residual + token * shape->width + strip * TILE_ROWS;
-            _mm256_storeu_ps(to, _mm256_loadu_ps(to) + out[token] * shape->residual_scale);
+            store(to, mul_add(out[token], splat(shape->residual_scale), load(to)));
         }
     }
 }
@@ -135,14 +133,14 @@ static void add_task(void *shared, int group, int thread) {
 static void head_task(void *shared, int index, int thread) {
     Pass *pass = shared;
     const Shape *shape = &pass->model->shape;
-    __m256 out[MAX_OUTPUTS], peaks[MAX_OUTPUTS];
-    for (int output = 0; output < pass->outputs; output++) peaks[output] = _mm256_set1_ps(-INFINITY);
+    Floats out[MAX_OUTPUTS], peaks[MAX_OUTPUTS];
+    for (int output = 0; output < pass->outputs; output++) peaks[output] = splat(-INFINITY);
     for (int strip = index * HEAD_TASK_STRIPS; strip < (index + 1) * HEAD_TASK_STRIPS; strip++) {
         multiply(pass->model->head, HEAD_BITS, strip, pass->normed, pass->outputs, out);
         for (int output = 0; output < pass->outputs; output++) {
-            __m256 logits = out[output] / shape->logit_scale;
-            _mm256_storeu_ps(pass->logits + output * shape->vocabulary + strip * TILE_ROWS, logits);
-            peaks[output] = _mm256_max_ps(logits, peaks[output]);
+            Floats logits = divide(out[output], splat(shape->logit_scale));
+            store(pass->logits + output * shape->vocabulary + strip * TILE_ROWS, logits);
+            peaks[output] = maximum(logits, peaks[output]);
         }
     }
     for (int output = 0; output < pass->outputs; output++) pass->peaks[output][index] = max_of(peaks[output]);

@@ -2,13 +2,18 @@
 //
 // Each thread starts on its own run of tasks, so that it streams through memory, and then takes what
 // the others have left. No loop waits for a thread that is asleep or was never scheduled.
+//
+// Every atomic access is sequentially consistent, and Arm's weak ordering needs that. Taking from `left` shows a
+// thread its task, and `unfinished` shows the caller the results. A thread that goes to sleep writes `sleepers` and
+// reads `round` while the caller does the reverse, and one of them must see the other.
 #pragma once
 
-#include <immintrin.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+
+#include "vector.h"
 
 enum { MAX_THREADS = 512, SPINS_BEFORE_SLEEP = 1 << 14, SPINS_BEFORE_YIELD = 1 << 12 };
 
@@ -17,7 +22,7 @@ typedef void Task(void *shared, int index, int thread);
 typedef struct Pool Pool;
 
 typedef struct {
-    _Alignas(64) atomic_int left;
+    _Alignas(CACHE_LINE) atomic_int left;
     int end;
     Pool *pool;
     pthread_t thread;
@@ -28,8 +33,8 @@ struct Pool {
     int size;
     Task *task;
     void *shared;
-    _Alignas(64) atomic_int unfinished;
-    _Alignas(64) atomic_uint round;
+    _Alignas(CACHE_LINE) atomic_int unfinished;
+    _Alignas(CACHE_LINE) atomic_uint round;
     atomic_int sleepers;
     atomic_bool closing;
     pthread_mutex_t lock;
@@ -53,7 +58,7 @@ static void pool_work(Pool *pool, int thread) {
 static void *pool_thread(void *own) {
     Pool *pool = ((Lane *)own)->pool;
     for (unsigned seen = 0;;) {
-        for (int spin = 0; spin < SPINS_BEFORE_SLEEP && pool->round == seen; spin++) _mm_pause();
+        for (int spin = 0; spin < SPINS_BEFORE_SLEEP && pool->round == seen; spin++) spin_pause();
         if (pool->round == seen) {
             pthread_mutex_lock(&pool->lock);
             pool->sleepers++;
@@ -93,7 +98,7 @@ static void pool_run(Pool *pool, Task *task, void *shared, int count) {
     pool_announce(pool);
     pool_work(pool, 0);
     for (int spin = 1; pool->unfinished; spin++) {
-        if (spin % SPINS_BEFORE_YIELD) _mm_pause();
+        if (spin % SPINS_BEFORE_YIELD) spin_pause();
         else sched_yield();
     }
 }

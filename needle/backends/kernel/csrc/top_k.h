@@ -25,13 +25,11 @@ static void insert(TopK *top, int token, float logit) {
 
 // The sum of e^(logit - bar) over the tokens of the mask that are below the bar.
 static float weight_below(const float *logits, int count, const uint8_t *mask, uint8_t flip, float bar) {
-    __m256 sum = _mm256_setzero_ps();
-    __m256i to_sign = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
+    Floats sum = splat(0);
     for (int byte = 0; byte < count / 8; byte++) {
         if (mask[byte] == flip) continue;
-        __m256 gap = _mm256_loadu_ps(logits + 8 * byte) - bar;
-        __m256 counts = _mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_set1_epi32(mask[byte] ^ flip), to_sign));
-        sum += _mm256_blendv_ps(_mm256_setzero_ps(), exponential(gap), _mm256_and_ps(counts, gap));
+        Floats gap = sub(load(logits + 8 * byte), splat(bar));
+        sum = add(sum, keep_negative(mask[byte] ^ flip, gap, exponential(gap)));
     }
     return sum_of(sum);
 }
@@ -40,9 +38,9 @@ static float exact_logit(Pass *pass, int output, int token) {
     const Shape *shape = &pass->model->shape;
     float row[MAX_WIDTH];
     read_embedding(pass->model, token, row);
-    __m256 sum = _mm256_setzero_ps();
+    Floats sum = splat(0);
     for (int i = 0; i < shape->width; i += 8)
-        sum = _mm256_fmadd_ps(_mm256_loadu_ps(row + i), _mm256_loadu_ps(pass->final + output * shape->width + i), sum);
+        sum = mul_add(load(row + i), load(pass->final + output * shape->width + i), sum);
     return sum_of(sum) / shape->logit_scale;
 }
 
@@ -57,8 +55,8 @@ static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, floa
         if (pass->peaks[output][span] <= bar) continue;
         for (int byte = span * SPAN / 8; byte < (span + 1) * SPAN / 8; byte++) {
             if (mask[byte] == flip) continue;
-            __m256 above = _mm256_cmp_ps(_mm256_loadu_ps(coarse + 8 * byte), _mm256_set1_ps(bar), _CMP_GT_OQ);
-            for (int bits = (mask[byte] ^ flip) & _mm256_movemask_ps(above); bits; bits &= bits - 1) {
+            int above = bits_above(load(coarse + 8 * byte), bar);
+            for (int bits = (mask[byte] ^ flip) & above; bits; bits &= bits - 1) {
                 int token = 8 * byte + __builtin_ctz(bits);
                 if (coarse[token] > bar) insert(&nominees, token, coarse[token]);
                 if (nominees.count == TOP_K) bar = nominees.logits[TOP_K - 1];
