@@ -65,8 +65,9 @@ class CappedFile(logging.handlers.RotatingFileHandler):
     terminator = ""
 
     def __init__(self, path: Path) -> None:
+        size = limits.LOG_BYTES + 2  # the library moves a file that would reach this, with a line end added
         try:  # a link stays, and the file behind it is what moves
-            super().__init__(os.path.realpath(path), "a", limits.LOG_BYTES + 1, 1, encoding="utf-8")
+            super().__init__(os.path.realpath(path), "a", size, 1, encoding="utf-8")
         except OSError as error:
             raise UsageError(f"--log-file: cannot open {path}: {error.strerror}") from error
 

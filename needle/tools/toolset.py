@@ -61,7 +61,7 @@ def read_document(path: Path) -> Any:
 
 def compile_text(text: str, source: str) -> ToolSet:
     """Every error and warning then has its line and column."""
-    return compile_tools(strictjson.parse(text, source), source, positions=Positions(text))
+    return compile_tools(parse_document(text, source), source, positions=Positions(text))
 
 
 def compile_tools(
