@@ -29,6 +29,7 @@ class Step:
     calls: list[Call] = field(default_factory=list)  # `...` marks a missing value
     negated: bool = False
     say: str | None = None
+    is_name_only: bool = False  # its one call names the right tool, and the arguments are not labelled
 
 
 @dataclass

@@ -29,10 +29,10 @@ def _step_faults(step: Step, before: Step | None, schemas: dict[str, Any]) -> It
     if step.say is not None and not step.is_result:
         yield "only a result is answered with `say`"
     for call in step.calls:
-        if call["name"] in schemas:
-            yield from _value_faults(call["arguments"], schemas[call["name"]], call["name"])
-        else:
+        if call["name"] not in schemas:
             yield f"no tool is named {call['name']}"
+        elif not step.is_name_only:
+            yield from _value_faults(call["arguments"], schemas[call["name"]], call["name"])
 
 
 def _value_faults(value: Any, schema: dict[str, Any], path: str) -> Iterator[str]:
