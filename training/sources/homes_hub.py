@@ -173,7 +173,9 @@ def make_hub(devices: Sequence[Device], chance: random.Random, intents: Sequence
         parameters = {"type": "object", "properties": properties, "required": required}
         hub.shown[intent] = {"name": name, "description": about, "parameters": parameters}
     words = data["system"]
-    rules.append(chance.choice(words["with_domain" if hub.names_take_domain else "name_alone"]).format(**keys))
+    rules.append(
+        chance.choice(words["with_domain" if hub.names_take_domain else "name_alone"]).format(**keys)
+    )
     rules += chance.sample(words["extra"], chance.randint(1, 4))
     chance.shuffle(rules)
     text = chance.choice([" ", "\n", "\n- "]).join([chance.choice(words["opening"]), *filter(None, rules)])
@@ -238,7 +240,8 @@ def _listing(devices: Sequence[Device], keys: dict[str, str], chance: random.Ran
     else:
         areas = dict.fromkeys(device.area for device in devices)
         text = "\n".join(
-            f"{area or 'No area'}: " + "; ".join(_entry(d) for d in devices if d.area == area) for area in areas
+            f"{area or 'No area'}: " + "; ".join(_entry(d) for d in devices if d.area == area)
+            for area in areas
         )
     for floor in dict.fromkeys(device.floor for device in devices if device.floor):
         areas = dict.fromkeys(device.area for device in devices if device.floor == floor)
