@@ -5,25 +5,22 @@ The conversion uses this importance matrix to put the rounding errors where they
 
 import collections
 import functools
-import random
+from pathlib import Path
 
+import click
 import safetensors.torch
 import torch
 
-from needle import config
-from needle.backends.llamacpp.model import Model
-from needle.model.cache import ensure
-from needle.model.catalogue import ADAPTER, IMPORTANCE, RECIPES
-from needle.notation.compact import CompactNotation
+from needle.model.catalogue import ADAPTER, IMPORTANCE
 from needle.tuning.network import Adapted, Network
 from training import train
 
-STEPS = 12
+TOKENS = 12_000
 
 
-def main() -> None:
-    vocabulary = Model(ensure(RECIPES["stock"], config.default_cache_dir()), with_weights=False).vocabulary
-    steps = [step for stage in train.plan(CompactNotation(vocabulary)) for step in stage]
+@click.command()
+@train.shared_option
+def main(shared: Path) -> None:
     network = Network(torch.device("cpu"))
     network.load_adapter(ADAPTER)
     shares: dict[str, list[torch.Tensor]] = collections.defaultdict(list)
@@ -37,8 +34,8 @@ def main() -> None:
         if isinstance(module, Adapted):
             module.register_forward_pre_hook(functools.partial(note, next(iter(module.rows))))
     with torch.no_grad():
-        for step in random.Random(train.SEED).sample(steps, STEPS):
-            network.loss(step.pack)
+        for pack in train.draw(shared, train.SEED, TOKENS):
+            network.loss(pack)
     sizes = {name: torch.stack(rows).mean(0).sqrt().half() for name, rows in shares.items()}
     safetensors.torch.save_file(sizes, IMPORTANCE)
     print(f"Wrote {IMPORTANCE}")

@@ -17,14 +17,11 @@ from needle.decoding.generation import Generation
 from needle.decoding.sampling import EndingBias
 from needle.errors import InputError, Refusal
 from needle.notation.compact import NEXT, CompactNotation
-from needle.notation.interface import Allowed, Answer, Notation, Preamble
+from needle.notation.interface import Allowed, Answer, Notation
 from needle.protocol import Job, NoticeLevel, Outcome, Setup, Timings, Turn
 from needle.retrieval.clauses import clauses
 from needle.retrieval.shortlist import Shortlister
-from needle.tools import patterns
 from needle.tools.toolset import ToolSet, compile_tools
-from needle.values.resolver import resolve
-from needle.values.said import Said
 
 WARM_UP_TOKENS = 8
 WARNINGS_SHOWN = 20
@@ -76,7 +73,6 @@ class Answerer:
                 answer, source = self._notation.read(generation.text, allowed), generation
                 if answer.negated:
                     answer, source = yield from self._forbidden(prompt, tools, allowed, room, generation)
-                answer = _resolved(answer, preamble, turns)
                 verdict = verdicts.judge(answer, source, preamble, turns, must_call, extracts)
                 verdict = self._confidence.rate(verdict, generation.probability)
 
@@ -140,10 +136,3 @@ class Answerer:
         first.new_tokens += second.new_tokens
         answer = Answer() if second.truncated else self._notation.read(second.text, allowed)
         return dataclasses.replace(answer, negated=True), second
-
-
-def _resolved(answer: Answer, preamble: Preamble, turns: list[Turn]) -> Answer:
-    """With its dates, times and durations in the forms that the schemas ask for."""
-    with patterns.time_limit():
-        calls = resolve(answer.calls, preamble.tools, preamble.clock.now(), Said(turns, preamble.clock.rest))
-    return dataclasses.replace(answer, calls=calls)

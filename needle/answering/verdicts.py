@@ -9,6 +9,8 @@ from needle.decoding.generation import Generation
 from needle.notation.interface import Answer, Preamble
 from needle.protocol import NEGATED_MESSAGE, Turn, Validation, Verdict
 from needle.tools import patterns
+from needle.values.resolver import resolve
+from needle.values.said import Said
 
 
 def judge(
@@ -30,12 +32,14 @@ def judge(
     said = [facts, *(text for past in turns for text in (past.input, past.results or ""))]
     evidence = Evidence("\n".join(said))
     with patterns.time_limit():
+        calls = resolve(answer.calls, preamble.tools, preamble.clock.now(), Said(turns, facts))
         findings = check(
-            answer.calls,
+            calls,
             preamble.tools,
             evidence,
             lambda path: generation.certainty(answer.spans[path]),
             extracts,
+            written=answer.calls,
         )
     tools = preamble.tools.tools
     forbidden = not must_call and any(

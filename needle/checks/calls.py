@@ -1,7 +1,7 @@
 """Decides whether a turn's calls are returned or withheld, and says why."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -55,15 +55,24 @@ def check(
     evidence: Evidence,
     certainty: Callable[[ArgumentPath], float],
     extracts: bool = False,
+    written: Sequence[Call] = (),
 ) -> Findings:
-    """If the calls are an extraction, they do without whatever the text lacks and the schema can spare."""
+    """If the calls are an extraction, they do without whatever the text lacks and the schema can spare.
+
+    `written` are the calls before code resolved their values. A value may be supported in either form.
+    """
     findings = Findings()
     for index, call in enumerate(calls):
         tool = tools.tools[call["name"]]
         faults: dict[ArgumentPath, Fault] = {}
         found: dict[ArgumentPath, tuple[Support, Any]] = {}
+        unresolved = (written or calls)[index]["arguments"]
+        phrases = {path: value for path, value, _ in _leaves(unresolved, tool.shape, (index,))}
         for path, value, shape in _leaves(call["arguments"], tool.shape, (index,)):
-            support = None if value is ... else evidence.support(value, shape)
+            forms = {value, phrases.get(path, value)} - {...}
+            support = min(
+                (evidence.support(form, shape) for form in forms), key=lambda s: s.value, default=None
+            )
             if support is None:
                 faults[path] = Fault("missing", path, tool.name, _ask(path, tool, shape))
             elif support is not Support.STATED and certainty(path) < support.value:

@@ -8,6 +8,7 @@ from needle.errors import InputError
 from needle.notation.syntax import BARE_NAME, JSON, MISSING, Syntax
 from needle.tools.shapes import Shape
 from needle.tools.toolset import ToolSet
+from needle.values.forms import forms_of
 
 # Strings allow \u escapes, which stock models write for accents, but only whole surrogate pairs.
 # Integers are spelled as numbers, so that 21.5 is refused afterwards and not bent into 21.
@@ -55,18 +56,20 @@ class GrammarBuilder:
             rest = self.rule(f'(", " {member})*')
             some = f"{member} {rest}"
         for name in reversed(self._syntax.order(shape)):
-            member = self.rule(f"{literal(self._syntax.key(name))} {self._field(shape.child(name))}")
+            member = self.rule(f"{literal(self._syntax.key(name))} {self._field(name, shape.child(name))}")
             optional = name not in shape.required
             some = self.rule(f"{member} {rest}" + (f" | {some}" if optional and some else ""))
             rest = self.rule(f'(", " {member}){"?" if optional else ""} {rest}')
         return some if shape.required or not some else f"({some})?"
 
-    def _field(self, shape: Shape) -> str:
+    def _field(self, name: str, shape: Shape) -> str:
         is_choice = bool(shape.choices) or shape.scalars == ("boolean",)
         only_choice = len(shape.choices) == 1 and not shape.scalars
         if not self._syntax.compact or only_choice or (self._must_choose and is_choice):
             return self._value(shape)
-        return f"({self._value(shape)} | {literal(MISSING)})"
+        # Code turns a phrase into Unix time, or into the unit that a number asks for.
+        phrase = " | STRING" * ("string" not in shape.scalars and bool(forms_of(shape, name)))
+        return f"({self._value(shape)} | {literal(MISSING)}{phrase})"
 
     def _value(self, shape: Shape) -> str:
         if shape.anything:

@@ -21,16 +21,20 @@ class Pack:
     def add(self, notation: CompactNotation, preamble: Preamble, turns: list[Turn]) -> None:
         """Adds a conversation, with a loss on each of its answers."""
         for count, turn in enumerate(turns, 1):
-            node = -1
-            for segment in notation.prompt(preamble, turns[:count]):
-                for token in segment:
-                    node = self._child(node, token)
-            *body, last = notation.answer(preamble.tools, turn)
-            for token in body:
-                self.predictions.append((node, token))
+            self.teach(notation.prompt(preamble, turns[:count]), notation.answer(preamble.tools, turn))
+
+    def teach(self, prompt: list[list[int]], answer: list[int]) -> None:
+        """Adds a prompt, with a loss on its answer or on how that starts."""
+        node = -1
+        for segment in prompt:
+            for token in segment:
                 node = self._child(node, token)
-            self.predictions.append((node, last))
-            self.answers += 1
+        *body, last = answer
+        for token in body:
+            self.predictions.append((node, token))
+            node = self._child(node, token)
+        self.predictions.append((node, last))
+        self.answers += 1
 
     def _child(self, parent: int, token: int) -> int:
         if (parent, token) not in self._children:

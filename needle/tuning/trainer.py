@@ -1,5 +1,6 @@
 """The training loop."""
 
+import hashlib
 import sys
 import time
 from dataclasses import dataclass
@@ -44,7 +45,7 @@ class Trainer:
 
     def run(self, steps: list[Step], checkpoint: Path | None = None) -> None:
         """Takes the steps, going on from `checkpoint` if it exists."""
-        done = self._resume(checkpoint) if checkpoint and checkpoint.exists() else 0
+        done = self._resume(checkpoint, steps) if checkpoint and checkpoint.exists() else 0
         for number, step in enumerate(steps[done:], done + 1):
             started = time.monotonic()
             loss = self._take(step)
@@ -56,6 +57,7 @@ class Trainer:
             if checkpoint and (number % SAVE_EVERY == 0 or number == len(steps)):
                 state = {
                     "done": number,
+                    "history": _digest(steps[:number]),
                     "network": self.network.state_dict(),
                     "optimiser": self._optimiser.state_dict(),
                 }
@@ -71,8 +73,18 @@ class Trainer:
         self._optimiser.zero_grad()
         return float(loss.item())
 
-    def _resume(self, checkpoint: Path) -> int:
+    def _resume(self, checkpoint: Path, steps: list[Step]) -> int:
         state = torch.load(checkpoint, map_location="cpu")
+        if state["history"] != _digest(steps[: state["done"]]):
+            raise SystemExit(
+                f"{checkpoint} was trained on other data or at other rates; delete it to start again"
+            )
         self.network.load_state_dict(state["network"])
         self._optimiser.load_state_dict(state["optimiser"])
         return int(state["done"])
+
+
+def _digest(steps: list[Step]) -> str:
+    return hashlib.sha256(
+        repr([(s.pack.tokens, s.pack.predictions, s.rate) for s in steps]).encode()
+    ).hexdigest()

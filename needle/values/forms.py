@@ -4,6 +4,7 @@ import datetime
 import functools
 import re
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Literal
 
 from needle.tools.patterns import Pattern
@@ -28,6 +29,15 @@ OWN_WORDS = regex(
 OTHER_CLOCKS = regex(r"\b(?:am/pm|[ap]m\b(?!.*24)|12[ -]?h|duration|length|elapsed|offset from|how long)")
 NO_OFFSET = regex(r"\blocal\b|\bnaive\b|\b(?:no|without)(?: an?| any| the)? (?:utc )?(?:offset|time ?zone)")
 IN_UTC = regex(r"\b(?:utc|gmt|zulu)\b(?! ?offset| ?[-+])")
+UNIX = regex(
+    r"\b(?:unix|posix) ?(?:time|timestamp|epoch|seconds|milli\w+|ms)\b|\bepoch (?:time|sec|m[is])|since (?:the )?epoch|^timestamp\b"
+)
+UNITS = {
+    "ms|millis|milliseconds": Fraction(1, 1000),
+    "secs?|seconds": Fraction(1),
+    "mins|minutes": Fraction(60),
+}
+UNITS |= {"hours": Fraction(3600), "days": Fraction(86_400)}
 SAMPLE = datetime.datetime(2001, 11, 22, 10, 30, tzinfo=datetime.timezone(datetime.timedelta(hours=1)))
 
 
@@ -37,9 +47,17 @@ class Form:
     layout: str = ""  # for strftime, with %f in milliseconds; a Z at its end is written as it stands
     anchor: Anchor = "none"
     may_omit_seconds: bool = False
+    unit: Fraction | None = None  # in seconds, if the value is a number
 
-    def write(self, moment: datetime.datetime) -> str:
+    def count(self, seconds: int) -> float:
+        assert self.unit
+        count = seconds / self.unit
+        return int(count) if count.denominator == 1 else float(count)
+
+    def write(self, moment: datetime.datetime) -> str | float:
         """`moment` is naive, or in the zone to be written."""
+        if self.unit:
+            return self.count(int(moment.timestamp()))
         if self.anchor == "utc":
             moment = moment.astimezone(datetime.UTC)
         part = f"{moment.microsecond:06}"
@@ -52,14 +70,26 @@ class Form:
         return moment.strftime(layout) + offset
 
 
-def forms_of(shape: Shape) -> tuple[Form, ...]:
+def forms_of(shape: Shape, name: str = "") -> tuple[Form, ...]:
     """The forms that a parameter takes, the fullest first. Empty if it asks for no form."""
-    if not shape.notes or "string" not in shape.scalars:
+    if "string" not in shape.scalars:
+        is_number = "integer" in shape.scalars or "number" in shape.scalars
+        return _number_forms(name, str(shape.notes.get("description", ""))) if is_number else ()
+    if not shape.notes:
         return ()
     try:
         return _forms(*(str(shape.notes.get(key, "")) for key in ("format", "pattern", "description")))
     except TimeoutError:  # the checks will say so
         return ()
+
+
+@functools.lru_cache(256)
+def _number_forms(name: str, description: str) -> tuple[Form, ...]:
+    words = f"{re.sub('(?<=[a-z])(?=[A-Z])|[_.-]', ' ', name)} {description}".lower()
+    units = [size for spellings, size in UNITS.items() if re.search(rf"\b(?:{spellings})\b(?! per)", words)]
+    if UNIX.search(words):
+        return (Form("date-time", anchor="utc", unit=min([*units, Fraction(1)])),)
+    return (Form("duration", unit=units[0]),) if len(units) == 1 else ()
 
 
 @functools.lru_cache(256)
@@ -80,7 +110,7 @@ def _forms(kind: str, pattern: str, description: str) -> tuple[Form, ...]:
         fits = Pattern(pattern, Place("schema")).found_in
         if not kind and (fits("some words") or fits("word") or fits("1")):
             return ()
-        forms = [form for form in forms if fits(form.write(SAMPLE))]
+        forms = [form for form in forms if fits(str(form.write(SAMPLE)))]
     short = {form.layout + ":%S" for form in forms if not kind}
     firsts = {form.kind: replace(form, may_omit_seconds=form.layout in short) for form in reversed(forms)}
     return tuple(firsts[each] for each in FORMATS if each in firsts)
@@ -123,6 +153,13 @@ def _standard(kind: str, words: str) -> list[Form]:
             for clock in ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f")
         ]
     return [form for form in forms if kind in ("", form.kind)]
+
+
+def default_forms(shape: Shape) -> tuple[Form, ...]:
+    """ISO 8601, for a parameter that asks neither for a form nor for the user's words."""
+    is_open = shape.notes.keys().isdisjoint({"format", "pattern"})
+    wants_words = OWN_WORDS.search(str(shape.notes.get("description", "")).lower())
+    return _forms("", "", "iso 8601") if is_open and not wants_words else ()
 
 
 def adds_offset(full: str, local: str) -> bool:

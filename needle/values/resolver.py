@@ -14,7 +14,7 @@ from needle.protocol import Call
 from needle.tools.shapes import Shape
 from needle.tools.toolset import ToolSet
 from needle.values.durations import read_duration
-from needle.values.forms import Form, forms_of
+from needle.values.forms import Form, default_forms, forms_of
 from needle.values.lazy import regex
 from needle.values.phrases import Now, Phrase, read_phrase
 from needle.values.said import Said
@@ -23,6 +23,8 @@ from needle.values.zones import Zone, place, read_zone
 LONGEST_VALUE = 100
 ZONE_KEY = regex(r"(?i)time[ _-]?zone|(?<![a-z])tz(?![a-z])")
 ISO_MOMENT = regex(r"(\d{4}-\d\d-\d\d)T(\d\d:[\d:.]+)(Z|[-+][\d:]+)?")
+# How the tuned model words a day or a moment for code.
+MODELS_PHRASE = regex(r"^(?:next|last) [A-Z][a-z]+ \d|[a-z].* \d\d:\d\d$|^(?:start|end) of ")
 WHOLE_ISO_DURATION = regex(r"P\d+W|P\d+D|PT\d+[HMS]")
 
 
@@ -43,6 +45,9 @@ def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Cal
     slots = [
         slot for call in calls for slot in _slots(call["arguments"], tools.tools[call["name"]].shape, ())
     ]
+    slots = [
+        replace(slot, forms=default_forms(slot.shape)) if _is_stray(slot, said) else slot for slot in slots
+    ]
     for slot, text in _texts(slots, now, said).items():
         try:
             written = _convert(text, slot, now, said)
@@ -51,6 +56,17 @@ def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Cal
         if written != f"{slot.value}:00" or not any(form.may_omit_seconds for form in slot.forms):
             slot.holder[slot.key] = written
     return calls
+
+
+def _is_stray(slot: Slot, said: Said) -> bool:
+    """Whether the model wrote a phrase for code, though the schema names no form that code knows."""
+    if slot.forms or not isinstance(slot.value, str) or len(slot.value) > LONGEST_VALUE:
+        return False
+    return (
+        bool(MODELS_PHRASE.search(slot.value))
+        and slot.value not in slot.shape.choices
+        and not said.has(slot.value)
+    )
 
 
 def _unresolved(text: str, slot: Slot, said: Said) -> str:
@@ -81,7 +97,7 @@ def _slots(holder: Any, shape: Shape, zones: tuple[str, ...]) -> Iterator[Slot]:
             yield from _slots(value, inner, zones)
         else:
             is_open = isinstance(value, str) and len(value) <= LONGEST_VALUE and not _is_offered(value, inner)
-            yield Slot(value, holder, key, inner, forms_of(inner) if is_open else (), zones)
+            yield Slot(value, holder, key, inner, forms_of(inner, str(key)) if is_open else (), zones)
 
 
 def _names_zone(value: str) -> bool:
@@ -150,12 +166,14 @@ def _carries(value: Any, count: str) -> bool:
     return isinstance(value, str) and count.lower() in value.lower()
 
 
-def _convert(text: str, slot: Slot, now: Now, said: Said) -> str:
+def _convert(text: str, slot: Slot, now: Now, said: Said) -> str | float:
     if slot.forms[0].kind == "duration":
-        return text if WHOLE_ISO_DURATION.fullmatch(text) else read_duration(text).isoformat()
+        return _length(text, slot.forms[0])
     phrase = read_phrase(text)
     moment = _counted(phrase, now)
     day, time = (moment.date(), moment.time()) if moment else (phrase.day(now.day), phrase.time)
+    if time and phrase.which and not day:
+        day = _nearest_day(time, phrase.which, now)
     if phrase.is_twelve_hour and day and not phrase.year:
         time = None
     form = _form_for(slot.forms, phrase, day, time, now)
@@ -172,6 +190,22 @@ def _convert(text: str, slot: Slot, now: Now, said: Said) -> str:
     if form.anchor == "none" or (form.anchor == "if needed" and is_home):
         return form.write(moment.astimezone(home).replace(tzinfo=None))
     return form.write(moment)
+
+
+def _length(text: str, form: Form) -> str | float:
+    length = read_duration(text)
+    if not form.unit:
+        return text if WHOLE_ISO_DURATION.fullmatch(text) else length.isoformat()
+    if length.months:
+        raise ValueError("months have no one length")
+    return form.count(length.days * 86_400 + length.seconds)
+
+
+def _nearest_day(time: datetime.time, which: str, now: Now) -> datetime.date:
+    """The day of the "next" or the "last" such time. It is today if the present time is unknown."""
+    if which == "next":
+        return now.day + datetime.timedelta(time < (now.time or time))
+    return now.day - datetime.timedelta(time > (now.time or time))
 
 
 def _counted(phrase: Phrase, now: Now) -> datetime.datetime | None:
@@ -195,7 +229,7 @@ def _form_for(
     fits = {
         "date-time": time and day,
         "date": day and not (phrase.time and len(forms) > 1),
-        "time": time and (day in (None, now.day) or is_soon),
+        "time": time and (day in (None, now.day) or is_soon or not phrase.day(now.day)),
     }
     for form in forms:
         if fits[form.kind]:

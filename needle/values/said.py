@@ -46,6 +46,9 @@ class Said:
                 end = start.start() + phrase.end
         return found
 
+    def has(self, words: str) -> bool:
+        return any(words.casefold() in text.casefold() for text, _ in self._texts())
+
     def gives_hour(self, hour: int) -> bool:
         return _has_hour(self._request, hour)
 

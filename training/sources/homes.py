@@ -16,8 +16,6 @@ from training.sources.homes_words import dress, expand
 WEIGHTS = {"HassTurnOn": 5, "HassTurnOff": 5, "HassGetState": 4, "HassLightSet": 3, "HassStartTimer": 2}
 LONGEST_SYSTEM = 3000
 SIZES = ["large", "small", "list", "large", "small", "large", "list", "small"]
-# Groups that get no requests. "timer", "media" and "knowledge" are like domains of `kept_out`.
-UNASKED: frozenset[str] = frozenset()
 
 
 def tool_sets(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
@@ -30,7 +28,7 @@ def tool_sets(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
 
 def _home_set(is_small: bool, chance: random.Random, seen: set[str]) -> ToolSet:
     specs = load("homes_hub")["intents"]
-    askable = [intent for intent, spec in specs.items() if spec["group"] not in UNASKED]
+    askable = list(specs)
     if is_small:
         first = "HassLightSet" if chance.random() < 0.15 else _pick(askable, chance)
         near = _siblings([first], askable)
@@ -150,6 +148,6 @@ def _idle(intents: list[str], house: House, hub: Hub, chance: random.Random) -> 
         text = expand(chance.choice(words["negations"]), chance).format(asked.text)
         return [Step("homes", dress(f"={text}", chance), False, negated=True)]
     device = chance.choice(house.of(["light"]))
-    text = expand(chance.choice(words["idle"] + words["knowledge"] * ("knowledge" not in UNASKED)), chance)
+    text = expand(chance.choice(words["idle"] + words["knowledge"]), chance)
     text = text.format(it=mention(device, house, chance), room=house.word(device.area, chance))
     return [Step("homes", dress(text, chance), False)]

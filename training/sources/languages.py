@@ -3,14 +3,15 @@
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import starmap
 from pathlib import Path
 from typing import TypeVar
 
 from training.corpus import Step, ToolSet
 from training.sources.languages_apps import Families, Pools, action_of, draw_tools, label, read_families
+from training.sources.languages_hub import Wording, hub_set, read_devices
 from training.sources.languages_requests import (
     LANGUAGES,
-    Request,
     Test,
     everyday_requests,
     home_request,
@@ -19,6 +20,10 @@ from training.sources.languages_requests import (
 
 Item = TypeVar("Item")
 
+# Polish devices are named by patterns, which a hub cannot list.
+HUB_LANGUAGES = tuple(language for language in LANGUAGES if language != "pl")
+# How often an action is put to a hub, against 1 for the others.
+HUB_TURNS = {"light": 3, "cover": 2, "lock": 2, "climate": 2, "switch": 2}
 # How often a family of home tools is drawn, against 1 for the others.
 WEIGHTS = {"power": 6, "cover": 3, "timer": 3, "state": 2, "dimmer": 2, "lock": 2, "climate": 2, "valve": 0.4}
 # Actions that are `none` unless the set has one of the families that might do them.
@@ -60,8 +65,10 @@ def tool_sets(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
     home_tools = read_families("languages_home_tools.txt")
     everyday_tools = read_families("languages_everyday_tools.txt")
     orders = _cycle(list(everyday_tools), chance)
-    while True:
-        yield _home_set(home_tools, everyday | home, chance)
+    houses = {language: read_devices(folder / language) for language in HUB_LANGUAGES}
+    commands = {language: _balanced(tests[language], chance) for language in HUB_LANGUAGES}
+    for language in _cycle(list(HUB_LANGUAGES), chance):
+        yield hub_set(houses[language], commands[language], chance)
         yield _everyday_set(everyday_tools, [next(orders) for _ in range(5)], everyday, chance)
         yield _home_set(home_tools, everyday | home, chance)
 
@@ -102,17 +109,22 @@ def _filled(drawn: ToolSet, pools: Pools, absent: list[str], chance: random.Rand
 
 
 def _home_pools(tests: list[Test], chance: random.Random) -> Pools:
-    return {
-        action: _wordings(group, chance) for action, group in _by_action(tests, lambda t: t.action).items()
-    }
+    groups = _by_action(tests, lambda test: test.action)
+    return {action: starmap(home_request, _wordings(group, chance)) for action, group in groups.items()}
 
 
-def _wordings(tests: list[Test], chance: random.Random) -> Iterator[Request]:
+def _balanced(tests: list[Test], chance: random.Random) -> Iterator[Wording]:
+    groups = _by_action(tests, lambda test: test.action)
+    pools = {action: _wordings(group, chance) for action, group in groups.items()}
+    turns = [action for action in pools for _ in range(HUB_TURNS.get(action.partition(".")[0], 1))]
+    return (next(pools[action]) for action in _cycle(turns, chance))
+
+
+def _wordings(tests: list[Test], chance: random.Random) -> Iterator[Wording]:
     """Up to six wordings of each test before any comes again."""
     while True:
         pairs = [(test, text) for test in tests for text in _some(test.sentences, 6, chance)]
-        for test, text in _some(pairs, len(pairs), chance):
-            yield home_request(test, text)
+        yield from chance.sample(pairs, len(pairs))
 
 
 def _by_action(items: list[Item], action: Callable[[Item], str]) -> dict[str, list[Item]]:

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from needle.protocol import Call
 from training.corpus import Step, ToolSet, read_file
 from training.sources.languages_requests import SECONDS, Request
 
@@ -46,8 +47,8 @@ def label(request: Request, mapping: Step, tools: list[dict[str, Any]]) -> Step:
     name = mapping.calls[0]["name"]
     schema = next(tool["parameters"] for tool in tools if tool["name"] == name)
     arguments = _arguments(request, mapping, schema) if schema["properties"] else {}
-    calls = [{"name": name, "arguments": arguments or {}}]
-    return Step(request.action, request.text, False, calls, is_name_only=arguments is None)  # type: ignore[arg-type]
+    call = Call(name=name, arguments=arguments or {})
+    return Step(request.action, request.text, False, [call], is_name_only=arguments is None)
 
 
 def _arguments(request: Request, mapping: Step, schema: dict[str, Any]) -> dict[str, Any] | None:

@@ -90,7 +90,7 @@ def spellings(value: Any) -> list[str]:
 
 
 def _action(intent: str, domain: str, slots: dict[str, Any]) -> str | None:
-    if "conversation_command" in slots:
+    if "conversation_command" in slots or (domain, slots.get("device_class")) == ("cover", "door"):
         return None
     if intent in ("HassTurnOn", "HassTurnOff"):
         return f"{domain.replace('script', 'scene')}.{intent.removeprefix('HassTurn').lower()}"
@@ -108,7 +108,7 @@ def _action(intent: str, domain: str, slots: dict[str, Any]) -> str | None:
 
 
 def home_request(test: Test, sentence: str) -> Request:
-    is_unlabelled = test.action.startswith(("state.", "scene.", "vacuum."))
+    is_unlabelled = test.action.startswith(("state.", "scene."))
     return Request(test.action, sentence, None if is_unlabelled else _values(test, sentence))
 
 
@@ -118,7 +118,7 @@ def _values(test: Test, sentence: str) -> dict[str, Any] | None:
         if slot in ("domain", "temperature_unit") or (slot, test.action) == ("name", "list.todo"):
             continue
         if slot in ("area", "floor", "speaker_area", "name", "item"):
-            if span := _span(value, sentence):
+            if span := find_span(value, sentence):
                 values[slot if slot in ("name", "item") else "area"] = span
             elif slot != "speaker_area":
                 return None
@@ -126,14 +126,18 @@ def _values(test: Test, sentence: str) -> dict[str, Any] | None:
             if value not in ("curtain", "window", "garage"):
                 return None
             values["kind"] = value
-        elif slot in NUMBERS and str(value) not in re.findall(r"\d+(?:\.\d+)?", sentence.replace(",", ".")):
-            return None
         else:
             values[slot] = value
-    return values
+    return values if states_numbers(test, sentence) else None
 
 
-def _span(value: Any, sentence: str) -> str | None:
+def states_numbers(test: Test, sentence: str) -> bool:
+    """False for a level that a word such as "dimmest" stands for."""
+    digits = re.findall(r"\d+(?:\.\d+)?", sentence.replace(",", "."))
+    return all(str(test.slots[slot]) in digits for slot in NUMBERS if slot in test.slots)
+
+
+def find_span(value: Any, sentence: str) -> str | None:
     """The value as the sentence spells it, unless it is only a piece of a longer word."""
     for text in spellings(value):
         if match := re.search(rf"(?<![a-zà-ž]){re.escape(text)}(?![a-zà-ž])", sentence, re.IGNORECASE):

@@ -113,7 +113,9 @@ def _might_serve(name: str, request: Request) -> bool:
 
 
 def _stems(text: str) -> set[str]:
-    return {word.lower().removesuffix("s")[:5] for word in re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*", text)}
+    return {
+        word.lower().removesuffix("s")[:5] for word in re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*", text)
+    }
 
 
 def _request(row: dict[str, Any], tools: dict[str, Tool]) -> Request | None:
