@@ -12,6 +12,13 @@ from build.toolchain import ROOT, WORK
 from needle.model.catalogue import BASE, EMBEDDER
 
 LINKED_IN = ("python", "zstd-static", "libstdcxx")  # conda-forge's packages that leave no file of their own
+TRAINED_ON = {
+    "HWU64, github.com/xliuhw/NLU-Evaluation-Data, by Liu, Eshghi, Swietojanski and Rieser": "CC BY 4.0",
+    "SNIPS, github.com/sonos/nlu-benchmark, by Coucke and others": "CC0",
+    "CLINC150, github.com/clinc/oos-eval, by Larson and others": "CC BY 3.0",
+    "Home Assistant's intent tests, github.com/OHF-Voice/intents, by its contributors": "CC BY 4.0",
+    "Seal-Tools, github.com/fairyshine/Seal-Tools, by Wu and others": "Apache-2.0",
+}
 LICENCE_FILE = re.compile(r"(?i)(^|/)(licen[cs]e|copying|notice)[^/]*$|/licenses/")
 
 
@@ -20,6 +27,7 @@ def write(folder: Path, backend: str, target: Path) -> None:
     parts = [
         ("needle", "Apache-2.0", apache),
         (f"{BASE}, by IBM, changed by needle's tuning", "Apache-2.0", apache),
+        *((f"{name}, on which the model was tuned", licence, []) for name, licence in TRAINED_ON.items()),
         (EMBEDDER.repository, "Apache-2.0", apache),
         ("llama.cpp and ggml", "MIT", [package / "vendor/llama.cpp/LICENSE"]),
         ("llama-cpp-python", "MIT", [package / "LICENSE.md"]),

@@ -209,6 +209,20 @@ def test_the_model_gets_the_date_as_it_was_trained_on_it(vocabulary):
         (LENGTH, "PT1.5H", "PT1H30M"),
         (LENGTH, "PT90M", "PT90M"),
         (described("ISO 8601 duration"), "2 days", "P2D"),
+        (described("ISO 8601"), "5 weeks ago", "2026-02-07"),
+        (DATE, "next March 1", "2027-03-01"),
+        (DATE, "last May 5", "2025-05-05"),
+        (DATE, "the 3rd", "2026-04-03"),
+        (DATE, "tuesday next week", "2026-03-17"),
+        (DATE, "start of last week", "2026-03-02"),
+        (DATE, "end of this quarter", "2026-03-31"),
+        (DATE, "end of last month", "2026-02-28"),
+        (STAMP, "next 18:00", "2026-03-14T18:00:00+01:00"),
+        (STAMP, "next 07:00", "2026-03-15T07:00:00+01:00"),
+        (STAMP, "last 18:00", "2026-03-13T18:00:00+01:00"),
+        (STAMP, "end of this week 23:59", "2026-03-15T23:59:00+01:00"),
+        (TEXT, "next May 5", "2026-05-05"),
+        (TEXT, "tomorrow 15:00", "2026-03-15T15:00:00"),
     ],
 )
 def test_a_value_takes_the_form_that_its_schema_asks_for(schema, value, expected):
@@ -282,6 +296,44 @@ def test_an_unsettled_moment_is_withheld(in_new_york, request_, value):
     assert [fault.reason for fault in check(calls, tools, Evidence(request_), lambda _: 1.0).faults] == [
         "invalid"
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "value", "expected"),
+    [
+        ("at", "Unix timestamp", "tomorrow 15:00", 1_773_583_200),
+        ("at", "Milliseconds since the epoch", "in 20 minutes", 1_773_480_300_000),
+        ("seconds", "", "2 days", 172_800),
+        ("timeoutMs", "", "30 seconds", 30_000),
+        ("length", "In hours", "90 minutes", 1.5),
+        ("duration_minutes", "", "2 hours", 120),
+        ("duration_minutes", "", 2, 2),
+        ("days", "", "1 month", "1 month"),
+        ("length", "Hours or minutes", "2 hours", "2 hours"),
+        ("epochs", "Passes over the data in each epoch", "tomorrow", "tomorrow"),
+    ],
+)
+def test_a_number_takes_the_unit_that_its_schema_names(name, description, value, expected):
+    schema = {"type": "number", "description": description}
+    assert resolved_call({name: schema}, {name: value}) == {name: expected}
+
+
+def test_a_number_that_code_worked_out_is_grounded_by_its_phrase():
+    tools = compile_tools([tool("f", at={"type": "integer", "description": "Unix time"})], "tools")
+    calls, written = [call("f", at=1_773_583_200)], [call("f", at="tomorrow 15:00")]
+    assert not check(calls, tools, Evidence("tomorrow at 3pm"), lambda _: 0.0, written=written).faults
+    assert check(calls, tools, Evidence("hello"), lambda _: 0.0, written=written).faults
+
+
+def test_a_phrase_that_the_user_wrote_stays_in_a_parameter_without_a_form():
+    assert resolved(TEXT, "tomorrow 15:00", "note: Tomorrow 15:00") == "tomorrow 15:00"
+    assert resolved(described("In natural language"), "tomorrow 15:00") == "tomorrow 15:00"
+
+
+def test_a_count_of_days_leaves_the_time_beside_it_alone():
+    apart = {"day": "in 12 days", "at": "19:00"}
+    result = resolved_call({"day": DATE, "at": described("HH:MM")}, apart, "in 12 days at 7p.m.")
+    assert result == {"day": "2026-03-26", "at": "19:00"}
 
 
 def test_a_time_from_a_result_keeps_its_zone():

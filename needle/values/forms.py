@@ -30,7 +30,8 @@ OTHER_CLOCKS = regex(r"\b(?:am/pm|[ap]m\b(?!.*24)|12[ -]?h|duration|length|elaps
 NO_OFFSET = regex(r"\blocal\b|\bnaive\b|\b(?:no|without)(?: an?| any| the)? (?:utc )?(?:offset|time ?zone)")
 IN_UTC = regex(r"\b(?:utc|gmt|zulu)\b(?! ?offset| ?[-+])")
 UNIX = regex(
-    r"\b(?:unix|posix) ?(?:time|timestamp|epoch|seconds|milli\w+|ms)\b|\bepoch (?:time|sec|m[is])|since (?:the )?epoch|^timestamp\b"
+    r"\b(?:unix|posix) ?(?:time|timestamp|epoch|seconds|milli\w+|ms)\b"
+    r"|\bepoch (?:time|sec|m[is])|since (?:the )?epoch|^timestamp\b"
 )
 UNITS = {
     "ms|millis|milliseconds": Fraction(1, 1000),

@@ -13,7 +13,7 @@ from typing import Any
 from needle.protocol import Call
 from needle.tools.shapes import Shape
 from needle.tools.toolset import ToolSet
-from needle.values.durations import read_duration
+from needle.values.durations import Duration, read_duration
 from needle.values.forms import Form, default_forms, forms_of
 from needle.values.lazy import regex
 from needle.values.phrases import Now, Phrase, read_phrase
@@ -156,12 +156,15 @@ def _is_worked_out(text: str, said: Said) -> bool:
 
 
 def _carries(value: Any, count: str) -> bool:
-    """Whether the phrase went into this value: a message, or how long something took."""
+    """Whether the phrase went into this value: a day, a message, or how long something took."""
     with contextlib.suppress(ValueError):
         length = read_duration(count)
         if isinstance(value, int | float):
             return value in {length.seconds / size for size in (1, 60, 3600)} - {0} | {length.days} - {0}
         if read_duration(str(value)) == length:
+            return True
+    with contextlib.suppress(ValueError):
+        if read_phrase(str(value)).count == read_phrase(count).count:
             return True
     return isinstance(value, str) and count.lower() in value.lower()
 
@@ -226,8 +229,9 @@ def _form_for(
     is_soon = (
         phrase.count and not (phrase.count.months or phrase.count.days) and phrase.count.seconds < 86_400
     )
+    is_whole_days = phrase.count and not phrase.count.seconds and phrase.count != Duration()
     fits = {
-        "date-time": time and day,
+        "date-time": time and day and (phrase.time or not is_whole_days or len(forms) == 1),
         "date": day and not (phrase.time and len(forms) > 1),
         "time": time and (day in (None, now.day) or is_soon or not phrase.day(now.day)),
     }

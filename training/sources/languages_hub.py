@@ -74,7 +74,7 @@ def _slots(test: Test, text: str, house: list[Device]) -> dict[str, Any] | None:
 def _needed(test: Test, slots: dict[str, Any], house: list[Device]) -> list[Device] | None:
     """A device that the command can mean, if it is about devices."""
     kind = slots.get("domain") or test.action.partition(".")[0]
-    wanted = {slot: slots[slot] for slot in ("area", "floor") if slot in slots}
+    wanted: dict[str, Any] = {slot: slots[slot] for slot in ("area", "floor") if slot in slots}
     if kind in ("timer", "clock", "chat"):
         if not wanted:
             return []
