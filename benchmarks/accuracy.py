@@ -55,11 +55,13 @@ def _questions(name: str, shared: Path) -> list[suites.Question]:
 def _ask(server: Server, question: suites.Question) -> dict[str, Any]:
     started = time.perf_counter()
     reply = server.complete(question.input, tools=question.tools, system=question.system)
+    best_guess = reply["suppressed_calls" if reply["reason"] == "unsure" else "function_calls"]
     return {
         "input": question.input,
         "kind": question.kind,
         "expected": question.expected,
         "right": reply["success"] and question.is_right(reply["function_calls"]),
+        "best_guess_right": reply["success"] and question.is_right(best_guess),
         "seconds": time.perf_counter() - started,
         **reply,
     }
@@ -71,11 +73,13 @@ def _share(records: list[dict[str, Any]]) -> str:
 
 
 def _marks(records: list[dict[str, Any]]) -> list[tuple[float, bool]]:
-    return [(record["confidence"], record["right"]) for record in records]
+    return [(record["confidence"], record["best_guess_right"]) for record in records]
 
 
 def _summary(records: list[dict[str, Any]]) -> str:
     parts = [_share(records), f"needing no call {_share([r for r in records if not r['expected']])}"]
+    parts.append(f"best guess {sum(record['best_guess_right'] for record in records)}")
+    parts.append(f"wrong calls {sum(bool(r['function_calls']) and not r['right'] for r in records)}")
     for kind in sorted({record["kind"] for record in records} - {""}):
         parts.append(f"{kind} {_share([record for record in records if record['kind'] == kind])}")
     if seconds := [record["seconds"] for record in records if record["expected"]]:

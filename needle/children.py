@@ -7,6 +7,8 @@ import sys
 
 PR_SET_PDEATHSIG = 1
 
+KEYS = ("NEEDLE_SERVER_KEY", "NEEDLE_FALLBACK_KEY")
+
 
 def command(role: str, *arguments: object) -> list[str]:
     # -P keeps the current folder, which may hold another `needle`, off the module path.
@@ -24,15 +26,16 @@ def environment(device: str = "cpu") -> dict[str, str]:
     variables = dict(
         os.environ, GGML_NO_BACKTRACE="1", HF_HUB_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1"
     )
-    variables.pop("NEEDLE_SERVER_KEY", None)
+    for secret in KEYS:
+        variables.pop(secret, None)
     if device == "cpu":  # a broken driver must not be able to take the CPU down with it
         variables |= {"CUDA_VISIBLE_DEVICES": "", "GGML_VK_VISIBLE_DEVICES": "", "GGML_METAL_DEVICES": "0"}
     return variables
 
 
 def foreign_environment() -> dict[str, str]:
-    """For a program that is not ours: the user's variables, without our key and our libraries."""
-    ours = ("NEEDLE_SERVER_KEY", "_NEEDLE_", "_PYI_")
+    """For a program that is not ours: the user's variables, without our keys and our libraries."""
+    ours = (*KEYS, "_NEEDLE_", "_PYI_")
     variables = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     if getattr(sys, "frozen", False):
         variables.pop("LD_LIBRARY_PATH", None)

@@ -68,6 +68,10 @@ class Settings:
     context: int = 8192
     max_tokens: int = 1024
     forced: bool = False
+    min_confidence: float | None = None  # None is the model's default
+    fallback: str | None = None  # the base URL of OpenAI's API
+    fallback_model: str | None = None
+    fallback_key: str | None = None
     system: str = ""
     timeout: float = 60.0
     stall_timeout: float = 10.0

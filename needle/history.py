@@ -14,7 +14,7 @@ def first_kept(turns: list[Turn], fits: Callable[[int], bool]) -> int:
     the later ones are evaluated again, so unless they are very short, half of them go too.
     """
     starts = [index for index, turn in enumerate(turns) if turn.results is None]
-    if len(starts) == 1 or fits(0):
+    if len(starts) <= 1 or fits(0):
         return 0
     first = next((place for place in range(1, len(starts) - 1) if fits(starts[place])), len(starts) - 1)
     if len(repr(turns[starts[first] :])) <= CHEAP_CHARACTERS:

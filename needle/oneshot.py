@@ -7,6 +7,7 @@ from typing import Any
 import click
 import msgspec
 
+from needle import levels
 from needle.cases import Case, same
 from needle.config import Settings
 from needle.errors import Refusal
@@ -25,6 +26,7 @@ async def prompt(settings: Settings, tools: str, log: Log, text: str) -> int:
 
 async def evaluate(settings: Settings, tools: str, log: Log, cases: list[Case]) -> int:
     scores: dict[str, list[bool]] = {"all": [], "needing a call": [], "needing no call": []}
+    marks: list[levels.Mark] = []
     async with running(settings, tools, log) as service:
         for case in cases:
             service.reset(None)
@@ -34,9 +36,13 @@ async def evaluate(settings: Settings, tools: str, log: Log, cases: list[Case]) 
                 scores[group].append(right)
             if not right:
                 click.echo(_miss(case, reply))
-    for group, marks in scores.items():
-        if marks:
-            click.echo(f"{group}: {sum(marks)}/{len(marks)} right ({sum(marks) / len(marks):.1%})")
+            calls = reply.suppressed_calls if reply.reason == "unsure" else reply.function_calls
+            if reply.confidence is not None:
+                marks.append(levels.Mark(reply.confidence, bool(calls), same(calls, case.answers)))
+    click.echo(f"What each --min-confidence would do:\n{levels.table(marks)}")
+    for group, rights in scores.items():
+        if rights:
+            click.echo(f"{group}: {sum(rights)}/{len(rights)} right ({sum(rights) / len(rights):.1%})")
     return 0
 
 

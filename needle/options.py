@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import urllib.parse
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,14 @@ FLAGS: list[click.Parameter] = [
     ),
     _flag("--system", "A text file of facts or instructions.", type=FILE),
     _flag("--forced", 'Always choose a tool, never "none fits".', is_flag=True),
+    _flag(
+        "--min-confidence",
+        "Ask before making calls of less confidence; 0 never asks.",
+        type=click.FloatRange(0, 1),
+    ),
+    _flag("--fallback", "An OpenAI-compatible server for what needle is unsure of.", metavar="URL"),
+    _flag("--fallback-model", "The model to ask the fallback for.", metavar="NAME"),
+    _flag("--fallback-key", "The fallback's bearer key.", metavar="KEY"),
     _flag("--model", "tuned, stock, or the path of a GGUF.", default=Settings.model),
     _flag(
         "--device",
@@ -106,8 +115,15 @@ def read_settings(flags: dict[str, Any], warn: Callable[[str], None]) -> Setting
     for name in ("timeout", "stall_timeout"):
         if math.isnan(flags[name]):
             raise UsageError(f"--{name.replace('_', '-')} must be a number of seconds")
-    if flags["api_key"] is not None and not re.fullmatch(r"[!-~]+", flags["api_key"]):
-        raise UsageError("--api-key must be printable ASCII without spaces, and not empty")
+    if math.isnan(flags["min_confidence"] or 0):
+        raise UsageError("--min-confidence must be a number from 0 to 1")
+    for name in ("api_key", "fallback_key"):
+        if flags[name] is not None and not re.fullmatch(r"[!-~]+", flags[name]):
+            raise UsageError(
+                f"--{name.replace('_', '-')} must be printable ASCII without spaces, and not empty"
+            )
+    if flags["fallback"] is None and (flags["fallback_model"] or flags["fallback_key"]):
+        raise UsageError("--fallback-model and --fallback-key need --fallback URL")
     if flags["serve"] and not flags["api_key"] and not is_loopback(flags["host"]):
         raise UsageError(f"--host {flags['host']} is open to other machines, so it needs --api-key")
     if flags["depth"] is not None:
@@ -116,15 +132,16 @@ def read_settings(flags: dict[str, Any], warn: Callable[[str], None]) -> Setting
     if (flags["threads"] or 0) > cores:
         warn(f"--threads {flags['threads']} is more than the {cores} usable cores, which can be far slower")
     as_given = (
-        "device",
-        "context",
-        "forced",
-        "timeout",
-        "stall_timeout",
-        "host",
-        "port",
-        "api_key",
-        "stateful",
+        *("device", "context", "forced", "timeout", "stall_timeout", "host", "port", "api_key", "stateful"),
+        *(
+            "parent_pid",
+            "log_file",
+            "log_text",
+            "tool_index",
+            "min_confidence",
+            "fallback_model",
+            "fallback_key",
+        ),
     )
     return Settings(
         model=_model(flags["model"], warn, must_exist=not flags["check"]),
@@ -134,7 +151,8 @@ def read_settings(flags: dict[str, Any], warn: Callable[[str], None]) -> Setting
         max_tokens=flags["max"],
         system=_system(flags["system"]) if flags["system"] else "",
         allow_origins=tuple(map(_origin, flags["allow_origin"])),
-        **{name: flags[name] for name in (*as_given, "parent_pid", "log_file", "log_text", "tool_index")},
+        **{name: flags[name] for name in as_given},
+        fallback=None if flags["fallback"] is None else _base_url(flags["fallback"]),
         kernel=not flags["no_kernel"],
     )
 
@@ -161,6 +179,26 @@ def _model(name: str, warn: Callable[[str], None], must_exist: bool) -> str:
     if must_exist and name not in RECIPES and not os.path.isfile(name):
         raise ModelError(f"--model: there is no file {name}; give a GGUF, or one of: {', '.join(RECIPES)}")
     return name
+
+
+def _base_url(text: str) -> str:
+    """A bare address stands for its /v1. The text is never quoted back, since it may hold a password."""
+    problem = UsageError(
+        "--fallback must be a URL such as http://127.0.0.1:11434/v1; a key goes in --fallback-key"
+    )
+    try:
+        url = urllib.parse.urlsplit(text.strip())
+        is_plain = url.port != 0 and not (url.query or url.fragment or "@" in url.netloc)
+    except ValueError:
+        raise problem from None
+    if (
+        url.scheme not in ("http", "https")
+        or not url.hostname
+        or not is_plain
+        or re.search(r"[^!-~]", url.geturl())
+    ):
+        raise problem
+    return url._replace(path=url.path.rstrip("/").removesuffix("/chat/completions") or "/v1").geturl()
 
 
 def _origin(text: str) -> str:

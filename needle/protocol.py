@@ -16,8 +16,11 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 LINE_BYTES = 134_217_728
 NEGATED_MESSAGE = "That asks for something not to be done, so nothing was. What would you like instead?"
+DECLINED_MESSAGE = "Then nothing was done. What would you like instead?"
+CONFIRMATION = "Shall I do this: {}?"
 
-Reason = Literal["missing", "invalid", "ungrounded", "negated"]
+Reason = Literal["missing", "invalid", "ungrounded", "negated", "unsure"]
+Author = Literal["needle", "fallback"]
 ReplyType = Literal["call", "respond", "refuse"]
 # Warnings and progress are for whoever launched the server; events are for the log.
 NoticeLevel = Literal["warning", "progress", "event"]
@@ -36,6 +39,24 @@ class Validation(TypedDict):
     missing: NotRequired[list[str]]
     invalid: NotRequired[list[str]]
     negated: NotRequired[list[str]]
+    unsure: NotRequired[list[str]]
+
+
+class Question(TypedDict):
+    """The facts behind a question, for an app that words it itself."""
+
+    reason: Reason
+    tool: str
+    argument: str | None  # a path, such as `items.0.quantity`; None if it is about the whole turn
+    choices: list[Any]
+    text: str
+
+
+class Offer(TypedDict):
+    """What the fallback is to be shown."""
+
+    tools: list[dict[str, Any]]
+    system: str
 
 
 @dataclass
@@ -67,6 +88,8 @@ class Setup:
     kernel: bool = True
     embedder: str | None = None  # a GGUF, for large catalogues
     embedder_offset: int = 0
+    min_confidence: float | None = None  # None is the model's default
+    has_fallback: bool = False
 
 
 @dataclass
@@ -81,6 +104,9 @@ class Job:
     may_drop_turns: bool = True  # the oldest, if the context is too small for them
     scope: str = ""  # jobs share the evaluated text of their turns only within one scope
     deadline: float = math.inf  # by `time.monotonic`, which processes share
+    min_confidence: float | None = None  # in place of the server's
+    is_demanded: bool = False  # under "auto", but for a caller that must get a call, sure or not
+    given: list[Call] | None = None  # the fallback's calls, to be checked in place of the model's
 
     @property
     def is_narrowed(self) -> bool:
@@ -100,10 +126,19 @@ class Verdict:
     reasoning: str = ""
     error_code: str | None = None
     error: str | None = None
+    questions: list[Question] = field(default_factory=list)
+    proposal: str = ""  # the question that would ask whether to make the calls
     confidence: float = 0.0
-    probability: float = 0.0  # of the model's tokens
-    indirect: int = 0  # arguments that stand on the model's certainty alone
+    is_doubtful: bool = False  # the confidence is below the level that applies
+    author: Author = "needle"
     dropped_turns: int = 0  # that did not fit the context
+
+    # What the confidence is made from.
+    probability: float = 0.0  # of the model's tokens
+    tool_probability: float = 0.0  # of those that name the first tool, or say that none fits
+    indirect: int = 0  # arguments that stand on the model's certainty alone, or were dropped
+    support: float = 0.0  # those three in one, by which attempts are compared
+    share: float = 1.0  # what rival tools of a large catalogue leave to it
 
     @property
     def names(self) -> list[str]:
@@ -135,6 +170,7 @@ class Outcome:
     timings: Timings = Timings()
     warnings: list[str] = field(default_factory=list)
     peak_ram_mb: float = 0.0
+    offer: Offer | None = None  # if the verdict is doubtful, and there is a fallback
 
 
 # Unlike the faster encoders, this one takes both integers past 64 bits and paths that are not UTF-8.

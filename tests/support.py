@@ -41,7 +41,7 @@ SLOW = "Save this note: " + "the tide came in and the tide went out, " * 400  # 
 REPLY_KEYS = {
     *("type", "success", "error", "error_code", "reason", "function_calls", "suppressed_calls", "reasoning"),
     *("confidence", "prefill_tps", "decode_tps", "peak_ram_mb", "validation", "message", "request_id"),
-    *("timings", "session", "warnings"),
+    *("timings", "session", "warnings", "questions", "answered_by"),
 }
 
 

@@ -23,12 +23,16 @@ def test_eval_scores_and_lists_the_misses(tmp_path):
     result = run(
         "--tools", WEATHER, "--eval", write(tmp_path, GOOD, wrong, {"query": "hello", "answers": []})
     )
+    table = [line for line in result.stdout.splitlines() if line.startswith("|")]
+    assert table[2] == "| 0 | 2 | 1 (50%) | 0 | 0 |"
     assert (result.returncode, result.stdout.splitlines()) == (
         0,
         [
             'miss on line 2: "what is the weather in Paris"',
             f"  expected {json.dumps(LAGOS_CALLS)}",
             f"  got      {json.dumps([call('get_weather', city='Paris')])}",
+            "What each --min-confidence would do:",
+            *table,
             "all: 2/3 right (66.7%)",
             "needing a call: 1/2 right (50.0%)",
             "needing no call: 1/1 right (100.0%)",

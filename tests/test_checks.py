@@ -1,4 +1,6 @@
+import hypothesis
 import pytest
+from hypothesis import strategies as st
 
 from needle.checks import negation
 from needle.checks.calls import check
@@ -9,12 +11,10 @@ from tests.support import call, example, tool
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}
 
 
-def reasons(text, schema, value, certainty):
-    tools = compile_tools([tool("f", x=schema)], "tools")
-    return [
-        fault.reason
-        for fault in check([call("f", x=value)], tools, Evidence(text), lambda _: certainty).faults
-    ]
+def reasons(text, schema, value, certainty, name="x"):
+    tools = compile_tools([tool("f", **{name: schema})], "tools")
+    findings = check([call("f", **{name: value})], tools, Evidence(text), lambda _: certainty)
+    return [fault.reason for fault in findings.faults]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,104 @@ def test_a_value_without_visible_support_needs_the_models_certainty(text, schema
     assert reasons(text, schema, value, certainty=0.05) == ["ungrounded"]
 
 
+@pytest.mark.parametrize(
+    ("text", "name", "right", "wrong"),
+    [
+        ("mail joann@corp.com.", "to", "joann@corp.com", "ann@corp.com"),
+        ("mail jo.ann@corp.com", "to", "jo.ann@corp.com", "ann@corp.com"),
+        ("mail ann@corp.com.au", "to", "ann@corp.com.au", "ann@corp.com"),
+        ("mail joann at corp dot com", "to", "joann@corp.com", "ann@corp.com"),
+        ("call Christine", "who", "Christine", "Christopher"),
+        ("call christine lee", "who", "Christine Lee", "Christopher Lee"),
+        ("meteo a Barcellona", "city", "Barcelona", "Barchester"),
+        ("wake me at 7", "time", "07:00", "23:45"),
+        ("wake me at 7 tomorrow", "time", "tomorrow 19:00", "tomorrow 23:45"),
+        ("meet at quarter to 8 pm", "start", "2026-03-15T19:45:00", "2026-03-15T14:45:00"),
+        ("pay 1,200", "amount", 1200, 200),
+        ("pay 1,200", "amount", "1200", "200"),
+        ("pay 12,345,678.90", "amount", 12345678.9, 678),
+        ("set it to -5", "degrees", -5, 5),
+        ("set it to minus 5", "degrees", -5, 5),
+        ("-5", "degrees", -5, 5),
+        ("pay $12.50", "amount", 12.5, 1250),
+        ("zahle 12,50 €", "amount", 12.5, 125),
+        (
+            "note: the gate code changes on Monday",
+            "text",
+            "The gate code changes on Monday.",
+            "the door code changes on Monday",
+        ),
+        ("open invoice 1234", "number", "INV-001234", "INV-001243"),
+        ("open invoice 1234", "invoice_id", "INV-001234", "INV-123"),
+        ("close ticket 4711", "ticketId", 4711, 4712),
+        ("llama al seis uno dos tres cuatro cinco seis siete ocho", "phone", "612345678", "612345687"),
+        ("llama al seiscientos doce, treinta y cuatro, cincuenta y seis", "phone", "6123456", "6123465"),
+        ("打五五五〇一四七", "phone", "5550147", "5550174"),
+        ('{"id": "a1b2-c3d4"}', "id", "a1b2-c3d4", "a1b2"),
+        ("- light.hall_main\nturn on the hall light", "entity_id", "light.hall_main", "light.hall"),
+        ("- Desk Lamp\n- Fan\nturn on the bedroom light", "name", "desk lamp", "Bedroom Ceiling"),
+    ],
+)
+def test_a_damaged_copy_is_withheld_however_sure_the_model_is(text, name, right, wrong):
+    schema = TEXT if isinstance(right, str) else NUMBER
+    assert reasons(text, schema, right, 0.5, name) == []
+    assert reasons(text, schema, wrong, 1.0, name) == ["ungrounded"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "value"),
+    [
+        ("wait 30 seconds", "timeout", "30000ms"),
+        ("pay $12.50", "amount_in_cents", 1250),
+        ("rooms 101,102", "room", 102),
+        ("10 minus 5", "b", 5),
+        ("pages 3-5", "last", 5),
+        ("buy\n-5 eggs", "count", 5),
+        ("from -5 to 5", "high", 5),
+        ("dinner at 7pm for 3 hours", "end", "22:00"),
+        ("um 15:00 für 4 Stunden", "end", "19:00"),
+        ("all day on the 3rd at 10 Main Street", "end", "23:59"),
+        ("switch off the desk lamps", "name", "Desk Lamp"),
+        ("Küchenlicht aus", "name", "Licht"),
+        ("打开客厅的灯", "name", "客厅"),
+        ("scene living room", "scene_id", "living_room"),
+        ("order #A-17, please", "order_id", "A-17"),
+    ],
+)
+def test_a_fair_reading_is_not_taken_for_damage(text, name, value):
+    assert reasons(text, TEXT if isinstance(value, str) else NUMBER, value, 0.5, name) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "added", "is_dropped"),
+    [
+        ("mail Bo", {"cc": ["someone@example.com"]}, True),
+        ("mail Bo", {"folder_id": "f_123"}, True),
+        ("mail Bo and cc my boss", {"cc": ["someone@example.com"]}, False),
+        ("mail Bo, copy to joann@corp.com", {"cc": ["ann@corp.com"]}, False),
+        ("mail Bo in the tax folder", {"folder_id": "f_123"}, False),
+    ],
+)
+def test_an_optional_is_dropped_only_if_nobody_asked_for_it(text, added, is_dropped):
+    properties = {"to": TEXT, "cc": {"type": "array", "items": TEXT}, "folder_id": TEXT}
+    tools = compile_tools([{"name": "f", "parameters": {"properties": properties}}], "tools")
+    findings = check([call("f", to="Bo", **added)], tools, Evidence(text), lambda _: 1.0)
+    assert (findings.calls == [call("f", to="Bo")], not findings.faults) == (is_dropped, is_dropped)
+
+
+@hypothesis.given(
+    st.lists(
+        st.sampled_from([*"-., :@e²٣½", "1", "200", "at 7", "dos", "mil", "zwei", "İ"]) | st.text(max_size=3)
+    ).map("".join),
+    st.text("0123456789-.:@ aZ²٣", max_size=12)
+    | st.integers()
+    | st.floats(allow_nan=False, allow_infinity=False),
+    st.sampled_from(["x", "id", "name"]),
+)
+def test_any_text_and_value_can_be_judged(text, value, name):
+    assert reasons(text, {}, value, 0.5, name) in ([], ["ungrounded"])
+
+
 @pytest.mark.parametrize("value", ["San Francisco", ["San Francisco"]])
 def test_an_example_from_the_description_is_not_a_source(value):
     schema = {"type": ["string", "array"], "items": TEXT, "description": "City, e.g. San Francisco"}
@@ -85,7 +183,7 @@ def test_a_fault_under_a_union_is_explained_by_its_own_branch():
         [tool("f", x={"anyOf": [{"type": "integer", "maximum": 30}, {"type": "null"}]})], "tools"
     )
     (fault,) = check([call("f", x=150)], tools, Evidence("150"), lambda _: 1.0).faults
-    assert "greater than the maximum of 30" in fault.question
+    assert "greater than the maximum of 30" in fault.question()["text"]
 
 
 @pytest.mark.parametrize(("value", "reason"), [(150, "invalid"), (21.5, "invalid"), (..., "missing")])

@@ -61,6 +61,7 @@ PET = {"anyOf": [record(cat=TEXT, toy=nullable(TEXT)), record(dog=TEXT, lead=nul
             {"x": {"a": "Ana"}},
             {"x": {"a": "Ana", "n": 1}},
         ),
+        (optional(x=TEXT), {"x": MADE_UP}, {}),
         (record(x=TEXT), {"x": ...}, ["missing"]),
         (record(x={}), {"x": ...}, ["missing"]),
         (record(x=TEXT, y=nullable(TEXT)), {"x": MADE_UP, "y": MADE_UP}, ["ungrounded"]),
@@ -75,7 +76,6 @@ def test_calls_and_extractions_alike(schema, written, expected, extracts):
 @pytest.mark.parametrize(
     ("schema", "written", "extracted", "reason"),
     [
-        (optional(x=TEXT), {"x": MADE_UP}, {}, "ungrounded"),
         (optional(x=ROOM), {"x": ...}, {}, "missing"),
         (record(x=nullable(ROOM)), {"x": ...}, {"x": None}, "missing"),
         (record(x=nullable(PERSON)), {"x": {"name": "Ana", "email": ...}}, {"x": None}, "missing"),

@@ -98,7 +98,7 @@ def test_allowed_tools_leave_the_others_out(client):
     assert free.choices[0].message.content == "None of my tools can do that."
     (message,) = [choice.message for choice in forced.choices]
     assert message.content == message.refusal
-    assert message.content.startswith("What should the minutes be for set_timer?")
+    assert message.content.startswith("What should the minutes be? (Length in minutes)")
 
 
 def test_parts_nulls_and_the_loop_by_hand(client):
@@ -123,7 +123,7 @@ def test_a_withheld_call_is_a_question_that_can_be_answered(client):
     (choice,) = ask(client, "start a timer").choices
     assert (choice.finish_reason, choice.message.content) == (
         "stop",
-        "What should the minutes be for set_timer?",
+        "What should the minutes be? (Length in minutes)",
     )
     assert calls(ask(client, "start a timer", choice.message, "12")) == [("set_timer", {"minutes": 12})]
 
@@ -266,11 +266,11 @@ def test_vercels_ai_sdk(node):
     assert whole == streamed
     assert "31" in whole.pop("answer")
     assert whole == {
-        "question": "What should the minutes be for set_timer?",
+        "question": "What should the minutes be? (Length in minutes)",
         "made": [{"city": "Lagos"}, {"minutes": 12}],
         "person": {"name": "Amara Obi", "age": 34, "email": None},
         "report": {"city": "Lagos", "celsius": 31},
-        "lacking": ["AI_NoObjectGeneratedError", "What should the age be for response?"],
+        "lacking": ["AI_NoObjectGeneratedError", "What should the age be?"],
     }
 
 
@@ -302,7 +302,7 @@ def test_histories_as_frameworks_trim_them():
     def result(name, text):
         return {"role": "tool", "tool_call_id": name, "content": text}
 
-    asking = {"role": "assistant", "content": "What should the time be for wake?"}
+    asking = {"role": "assistant", "content": "What should the time be?"}
     messages = [
         calling("a"),
         calling("a"),
@@ -312,5 +312,5 @@ def test_histories_as_frameworks_trim_them():
         user(""),
         user("7am"),
     ]
-    _, (first, second), _ = read_messages(messages)
+    first, second = read_messages(messages).turns
     assert (len(first.calls), second.results, second.input) == (2, '[1, "sun"]', "7am")

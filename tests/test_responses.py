@@ -133,7 +133,7 @@ def test_a_conversation_goes_on_in_each_way(client, way):
     (item,) = say(user([{"type": "input_text", "text": LAGOS}])).output
     assert "31" in say(result(item, [{"type": "input_text", "text": '{"celsius": 31}'}])).output_text
     assert calls(say(user("and in Paris?"))) == IN_PARIS
-    assert say(user("start a timer")).output_text == "What should the minutes be for set_timer?"
+    assert say(user("start a timer")).output_text == "What should the minutes be? (Length in minutes)"
     assert calls(say(user("12"))) == [("set_timer", {"minutes": 12})]
 
 

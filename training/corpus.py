@@ -8,9 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import click
+
 from needle.protocol import Call
 
 ROOT = Path(__file__).parent
+shared_option = click.option(
+    "--shared",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=ROOT.parent.parent / "shared",
+    help="The folder of outside data.  [default: ../shared]",
+)
 PARAMETER = re.compile(r"( +)([^\s:?]+)(\??): (.+?)(?: = (\"[^\"]*\"|[^\s:]+))?(?:: (.*)|:)?")
 SCALAR = re.compile(r"(string|integer|number|boolean|null|object)(?:/([\w-]+))?(?:\[(.*),(.*)\])?")
 

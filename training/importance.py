@@ -14,12 +14,13 @@ import torch
 from needle.model.catalogue import ADAPTER, IMPORTANCE
 from needle.tuning.network import Adapted, Network
 from training import train
+from training.corpus import shared_option
 
 TOKENS = 12_000
 
 
 @click.command()
-@train.shared_option
+@shared_option
 def main(shared: Path) -> None:
     network = Network(torch.device("cpu"))
     network.load_adapter(ADAPTER)

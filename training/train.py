@@ -12,18 +12,12 @@ from needle.model.cache import ensure
 from needle.model.catalogue import ADAPTER, RECIPES
 from needle.tuning.packing import Pack
 from needle.tuning.trainer import Step, Trainer
-from training import corpus, mix
+from training import mix
+from training.corpus import shared_option
 
 SEED = 1
 WARM_UP_TOKENS = 15_000
 COOLING_SHARE = 0.4
-
-shared_option = click.option(
-    "--shared",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    default=corpus.ROOT.parent.parent / "shared",
-    help="The folder of outside data.  [default: ../shared]",
-)
 
 
 def draw(shared: Path, seed: int, tokens: int) -> list[Pack]:

@@ -5,11 +5,11 @@ import functools
 import json
 from collections.abc import Callable
 
-from needle.answering import choices, verdicts
+from needle.answering import choices, doubt, offers, verdicts
 from needle.answering.confidence import Confidence
 from needle.answering.grammars import Grammars
 from needle.answering.prompts import Prompter
-from needle.answering.search import Search
+from needle.answering.search import Search, supported
 from needle.backends.interface import Backend, Prompt, Work
 from needle.backends.vocabulary import Vocabulary
 from needle.decoding.decoder import Decoder
@@ -18,6 +18,7 @@ from needle.decoding.sampling import EndingBias
 from needle.errors import InputError, Refusal
 from needle.notation.compact import NEXT, CompactNotation
 from needle.notation.interface import Allowed, Answer, Notation
+from needle.notation.syntax import ArgumentPath
 from needle.protocol import Job, NoticeLevel, Outcome, Setup, Timings, Turn
 from needle.retrieval.clauses import clauses
 from needle.retrieval.shortlist import Shortlister
@@ -41,6 +42,9 @@ class Answerer:
         self._backend, self._notation, self._forced = backend, notation, setup.forced
         self._is_tuned = isinstance(notation, CompactNotation)
         self._confidence = Confidence(is_calibrated=self._is_tuned)
+        level = doubt.USUAL_LEVEL if self._is_tuned else 0.0  # another model's confidence is not calibrated
+        self._level = level if setup.min_confidence is None else setup.min_confidence
+        self._has_fallback = setup.has_fallback
         self._compile = functools.lru_cache(8)(lambda text: compile_tools(json.loads(text), "tools", pause))
         self._tools, self._notify = self._compile(setup.tools), notify
         self._prompter = Prompter(notation, backend.size, setup.system, pause)
@@ -49,6 +53,8 @@ class Answerer:
 
     def answer(self, job: Job) -> Work[Outcome]:
         catalogue, spent = choices.offered(self._tools_for(job), job), Timings()
+        if job.given is not None:
+            return Outcome(offers.check(job, self._prompter.preamble(job, catalogue)))
         confined_to = choices.confined_to(catalogue, job)
         must_call = self._forced or job.choice == "required"
         extracts = choices.extracts(catalogue, job)
@@ -73,8 +79,9 @@ class Answerer:
                 answer, source = self._notation.read(generation.text, allowed), generation
                 if answer.negated:
                     answer, source = yield from self._forbidden(prompt, tools, allowed, room, generation)
-                verdict = verdicts.judge(answer, source, preamble, turns, must_call, extracts)
-                verdict = self._confidence.rate(verdict, generation.probability)
+                certainty = functools.partial(_certainty, answer, source)
+                verdict = verdicts.judge(answer, certainty, preamble, turns, must_call, extracts)
+                verdict = supported(verdict, generation, self._is_tuned)
 
             search.record(verdict, len(turns))
             spent += Timings(
@@ -82,7 +89,14 @@ class Answerer:
                 cached_tokens=generation.cached_tokens,
                 new_tokens=generation.new_tokens,
             )
-        return Outcome(search.best(), spent, self._warnings(job, catalogue))
+
+        verdict, offer = self._confidence.rate(search.best(), catalogue), None
+        if not (must_call or job.is_demanded):
+            level = self._level if job.min_confidence is None else job.min_confidence
+            verdict = doubt.applied(verdict, catalogue, level)
+        if verdict.is_doubtful and self._has_fallback:
+            offer = offers.make(candidates, confined_to, self._prompter.preamble(job, catalogue))
+        return Outcome(verdict, spent, self._warnings(job, catalogue), offer=offer)
 
     def warm_up(self) -> Work[Outcome]:
         """Compiles the grammar, evaluates the tools and decodes a little."""
@@ -136,3 +150,7 @@ class Answerer:
         first.new_tokens += second.new_tokens
         answer = Answer() if second.truncated else self._notation.read(second.text, allowed)
         return dataclasses.replace(answer, negated=True), second
+
+
+def _certainty(answer: Answer, generation: Generation, path: ArgumentPath) -> float:
+    return generation.certainty(answer.spans[path])

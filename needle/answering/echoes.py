@@ -11,7 +11,7 @@ Places = set[tuple[int, str]]  # a call's number, and an argument's name
 
 def suspected(verdict: Verdict) -> Places:
     """The strings of a doubtful answer that its request does not have."""
-    if verdict.confidence >= DOUBTFUL or verdict.turn.results is not None:
+    if verdict.support >= DOUBTFUL or verdict.turn.results is not None:
         return set()
     said = verdict.turn.input.casefold()
     return {
@@ -25,7 +25,7 @@ def suspected(verdict: Verdict) -> Places:
 def settled(verdict: Verdict, without_history: Verdict) -> Verdict:
     """It gives way to a convincing answer that differs only in taking its text from the request."""
     places, said, calls = suspected(verdict), verdict.turn.input.casefold(), without_history.calls
-    if _blanked(calls, places) != _blanked(verdict.calls, places) or without_history.confidence < CONVINCING:
+    if _blanked(calls, places) != _blanked(verdict.calls, places) or without_history.support < CONVINCING:
         return verdict
     if any(str(calls[number]["arguments"][key]).casefold() not in said for number, key in places):
         return verdict

@@ -27,16 +27,19 @@ class Prompter:
         self, job: Job, tools: ToolSet, turns: list[Turn], is_shortlist: bool
     ) -> tuple[Preamble, list[Turn], Prompt]:
         """The prompt, with what went into it: the oldest turns may not fit."""
-        system = (self._system if job.system is None else job.system).strip()
-        try:
-            preamble = Preamble(tools, system, read_clock(system).now().day)
-        except InputError as error:
-            raise Refusal("bad_request", str(error)) from error
+        preamble = self.preamble(job, tools)
         turns, segments = self._fit(preamble, turns, job)
         blocks = tuple(itertools.accumulate(map(len, self._notation.blocks(tools)))) if is_shortlist else ()
         is_usual = job.system is None and not job.is_narrowed
         is_lasting = job.tools is None and (bool(blocks) if is_shortlist else is_usual)
         return preamble, turns, Prompt(segments, is_lasting, blocks, job.scope)
+
+    def preamble(self, job: Job, tools: ToolSet) -> Preamble:
+        system = (self._system if job.system is None else job.system).strip()
+        try:
+            return Preamble(tools, system, read_clock(system).now().day)
+        except InputError as error:
+            raise Refusal("bad_request", str(error)) from error
 
     def share_of_context(self, tools: ToolSet) -> float:
         if self._is_too_much_to_tokenise(tools):

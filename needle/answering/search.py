@@ -6,20 +6,38 @@ for its tools times the model's support for it. The search ends when no tool tha
 """
 
 import dataclasses
+import math
 
 from needle.answering import echoes
+from needle.answering.confidence import log_odds
+from needle.decoding.generation import Generation
 from needle.errors import Refusal
 from needle.protocol import Turn, Verdict
 from needle.retrieval.shortlist import Candidate
 from needle.tools.toolset import ToolSet
 
+BASE, PER_LOG_ODDS, PER_INDIRECT = 0.95, 1.38, -1.25  # of the tuned model's support, in log-odds
 WITHHELD_SUPPORT = 0.1  # a question about a likely tool is better than a call of an unlikely one
-DOUBT_POWER = 2  # confidence is fitted with the right tool in view; among look-alikes, doubt says more
+DOUBT_POWER = 2  # support is fitted with the right tool in view; among look-alikes, doubt says more
 LEAST_WEIGHT = 0.01  # of an answer that overrules "no tool fits"
 DECISIVE_WEIGHT = 0.5  # an answer of this weight has ruled out the other tools that were in view
 FOLLOW_UP_PROBABILITY = 0.5  # at which another call of a recent tool stands without a search
 USUAL_SUPPORT = 0.2  # what a candidate that was not tried is expected to get
 MOST_PROMPT_TOKENS = 2000  # counted whether cached or not, so that the answer does not depend on the cache
+
+
+def supported(verdict: Verdict, generation: Generation, is_tuned: bool) -> Verdict:
+    """The verdict, with what the model's probabilities say for it."""
+    support = generation.probability
+    if is_tuned:
+        score = BASE + PER_LOG_ODDS * log_odds(support) + PER_INDIRECT * min(verdict.indirect, 2)
+        support = 1 / (1 + math.exp(-score))
+    return dataclasses.replace(
+        verdict,
+        probability=generation.probability,
+        tool_probability=generation.tool_probability,
+        support=support,
+    )
 
 
 class Search:
@@ -61,12 +79,12 @@ class Search:
             self._weigh_rival(self._tried[-1], verdict)
 
     def best(self) -> Verdict:
-        """Rivals, tried or not, take their share of its confidence."""
+        """Rivals, tried or not, take their share of it."""
         if not (self._weights and self._best.calls):
             return self._best
         untried = USUAL_SUPPORT * sum(candidate.odds for candidate in self._untried)
         share = self._best_weight / (sum(self._weights.values()) + untried)
-        return dataclasses.replace(self._best, confidence=round(self._best.confidence * share, 4))
+        return dataclasses.replace(self._best, share=share)
 
     def _weigh_first(self, candidate: Candidate, verdict: Verdict) -> None:
         is_recent = bool(verdict.names) and candidate.recent.issuperset(verdict.names)
@@ -99,5 +117,5 @@ def _weight(candidate: Candidate, verdict: Verdict) -> float:
 
 def _support(verdict: Verdict) -> float:
     if verdict.calls:
-        return verdict.confidence**DOUBT_POWER
+        return verdict.support**DOUBT_POWER
     return WITHHELD_SUPPORT * verdict.probability if verdict.names else 0

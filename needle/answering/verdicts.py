@@ -1,12 +1,13 @@
 """The verdict on a turn, from what the model wrote and what the checks found."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
-from needle.checks import negation
+from needle.checks import negation, questions
 from needle.checks.calls import Findings, check
 from needle.checks.grounding import Evidence
-from needle.decoding.generation import Generation
 from needle.notation.interface import Answer, Preamble
+from needle.notation.syntax import ArgumentPath
 from needle.protocol import NEGATED_MESSAGE, Turn, Validation, Verdict
 from needle.tools import patterns
 from needle.values.resolver import resolve
@@ -15,7 +16,7 @@ from needle.values.said import Said
 
 def judge(
     answer: Answer,
-    generation: Generation,
+    certainty: Callable[[ArgumentPath], float],
     preamble: Preamble,
     turns: list[Turn],
     must_call: bool,
@@ -33,14 +34,7 @@ def judge(
     evidence = Evidence("\n".join(said))
     with patterns.time_limit():
         calls = resolve(answer.calls, preamble.tools, preamble.clock.now(), Said(turns, facts))
-        findings = check(
-            calls,
-            preamble.tools,
-            evidence,
-            lambda path: generation.certainty(answer.spans[path]),
-            extracts,
-            written=answer.calls,
-        )
+        findings = check(calls, preamble.tools, evidence, certainty, extracts, written=answer.calls)
     tools = preamble.tools.tools
     forbidden = not must_call and any(
         negation.forbids(turn.input, call, tools[call["name"]]) for call in findings.calls
@@ -53,6 +47,7 @@ def judge(
         replace(turn, calls=findings.calls),
         calls=findings.calls,
         reasoning="; ".join(findings.notes) or "the call takes no values from the request",
+        proposal=questions.for_calls(findings.calls, answer.calls, preamble.tools),
         indirect=findings.indirect,
     )
 
@@ -81,10 +76,13 @@ def _withheld(turn: Turn, findings: Findings) -> Verdict:
     faults, validation = findings.faults, Validation(ungrounded=[], negation=False)
     for reason in dict.fromkeys(fault.reason for fault in faults):
         validation[reason] = list(dict.fromkeys(fault.name for fault in faults if fault.reason == reason))
-    message = " ".join(dict.fromkeys(fault.question for fault in faults))
+    names_tool = len({call["name"] for call in findings.calls}) > 1
+    asked = {fault.name: fault.question(names_tool) for fault in faults}.values()
+    message = " ".join(dict.fromkeys(question["text"] for question in asked))
     return Verdict(
         replace(turn, calls=findings.calls_to_complete(), withheld=faults[0].reason, message=message),
         withheld_calls=findings.calls,
         validation=validation,
+        questions=list(asked),
         reasoning="; ".join(dict.fromkeys(f"{fault.name} is {fault.reason}" for fault in faults)),
     )

@@ -1,14 +1,13 @@
 """Decides whether a turn's calls are returned or withheld, and says why."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from needle.checks import gaps
+from needle.checks import gaps, questions
 from needle.checks.grounding import Evidence, Support
 from needle.notation.syntax import ArgumentPath
-from needle.protocol import Call, Reason
+from needle.protocol import Call, Question, Reason
 from needle.tools.place import show
 from needle.tools.shapes import Shape
 from needle.tools.toolset import Tool, ToolSet
@@ -25,12 +24,22 @@ REASONS: tuple[Reason, ...] = (
 class Fault:
     reason: Reason
     path: ArgumentPath  # the call's index, then keys and indexes
-    tool: str
-    question: str
+    tool: Tool
+    problem: str = ""  # what is wrong with the value, for the user
+    was_asked: bool = True  # the text may have asked for some value here
 
     @property
     def name(self) -> str:
-        return ".".join(map(str, [self.tool, *self.path[1:]]))
+        return ".".join(map(str, [self.tool.name, *self.path[1:]]))
+
+    def question(self, names_tool: bool = False) -> Question:
+        return Question(
+            reason=self.reason,
+            tool=self.tool.name,
+            argument=".".join(map(str, self.path[1:])) or None,
+            choices=questions.choices(self.tool, self.path),
+            text=f"{questions.for_value(self.tool, self.path, names_tool)} {self.problem}".strip(),
+        )
 
 
 @dataclass
@@ -38,7 +47,7 @@ class Findings:
     calls: list[Call] = field(default_factory=list)  # without the values marked as missing
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    indirect: int = 0  # arguments that stand on the model's certainty alone
+    indirect: int = 0  # arguments that stand on the model's certainty alone, or were dropped
 
     def calls_to_complete(self) -> list[Call]:
         """The calls without their faulty values, for the next turn to fill in."""
@@ -69,15 +78,14 @@ def check(
         unresolved = (written or calls)[index]["arguments"]
         phrases = {path: value for path, value, _ in _leaves(unresolved, tool.shape, (index,))}
         for path, value, shape in _leaves(call["arguments"], tool.shape, (index,)):
-            forms = {value, phrases.get(path, value)} - {...}
-            support = min(
-                (evidence.support(form, shape) for form in forms), key=lambda s: s.value, default=None
-            )
+            key = next((key for key in reversed(path) if isinstance(key, str)), "")
+            support = _support(evidence, value, phrases.get(path, value), shape, key)
             if support is None:
-                faults[path] = Fault("missing", path, tool.name, _ask(path, tool, shape))
+                faults[path] = Fault("missing", path, tool)
             elif support is not Support.STATED and certainty(path) < support.value:
-                question = f"{_ask(path, tool, shape)} The request does not say {show(value)}."
-                faults[path] = Fault("ungrounded", path, tool.name, question)
+                was_asked = support is Support.ALTERED or evidence.hints_at(value, key)
+                problem = f"The request does not say {show(value)}."
+                faults[path] = Fault("ungrounded", path, tool, problem, was_asked)
             elif value is not None:
                 found[path] = support, value
 
@@ -86,7 +94,7 @@ def check(
             if extracts:
                 spared |= gaps.for_record(path, tool.shape, found)
             elif fault.reason == "ungrounded":
-                spared |= gaps.for_argument(path, tool.shape)
+                spared |= gaps.for_argument(path, tool.shape, found, fault.was_asked)
         faults = {path: fault for path, fault in faults.items() if not _is_within(path, spared)}
         arguments = _arguments(call["arguments"], tool, index, spared)
         for fault in _schema_faults(arguments, tool, index):
@@ -99,11 +107,22 @@ def check(
                 findings.notes.append(
                     f"{_label(path)} {'from' if support is Support.STATED else 'inferred as'} {show(value)}"
                 )
+        findings.indirect += 0 if extracts else len(spared)
         findings.notes += [f"{_label(path)} is not given" for path in spared]
         findings.calls.append({"name": tool.name, "arguments": arguments})
         findings.faults += faults.values()
     findings.faults.sort(key=lambda fault: REASONS.index(fault.reason))
     return findings
+
+
+def _support(evidence: Evidence, value: Any, written: Any, shape: Shape, key: str) -> Support | None:
+    """The better of its two forms' support, unless the model wrote it wrongly. None if it is missing."""
+    supports = [
+        evidence.support(form, shape, key) for form in dict.fromkeys([written, value]) if form is not ...
+    ]
+    if supports[:1] == [Support.ALTERED]:
+        return Support.ALTERED
+    return min(supports, key=lambda support: support.value, default=None)
 
 
 def _is_within(path: ArgumentPath, places: gaps.Gaps) -> bool:
@@ -169,18 +188,11 @@ def _whole_numbers(value: Any, shape: Shape) -> Any:
 def _schema_faults(arguments: dict[str, Any], tool: Tool, index: int) -> Iterator[Fault]:
     for violation in violations(tool.validator, arguments):
         path: ArgumentPath = (index, *violation.path)
-        question = _ask(path, tool, gaps.shape_at(tool.shape, path))
         if violation.is_missing:
-            yield Fault("missing", path, tool.name, question)
+            yield Fault("missing", path, tool)
         else:
-            yield Fault("invalid", path, tool.name, f"{question} {violation.problem}.")
+            yield Fault("invalid", path, tool, f"{violation.plain_problem}.")
 
 
 def _label(path: ArgumentPath) -> str:
     return ".".join(map(str, path[1:])) or "arguments"
-
-
-def _ask(path: ArgumentPath, tool: Tool, shape: Shape) -> str:
-    options = ", ".join(c if isinstance(c, str) else json.dumps(c) for c in shape.choices)
-    offer = f" ({options})" if 1 < len(shape.choices) <= 12 else ""
-    return f"What should the {_label(path)} be for {tool.name}{offer}?"

@@ -9,9 +9,15 @@ from needle.tools.shapes import Shape
 Gaps = dict[ArgumentPath, Any]  # the stand-in for each place; `...` leaves it out
 
 
-def for_argument(path: ArgumentPath, root: Shape) -> Gaps:
-    """In a call that acts, only a required field with a default, or one that may be null, gives way."""
-    return {path: ...} if path[-1] in shape_at(root, path[:-1]).stand_ins else {}
+def for_argument(path: ArgumentPath, root: Shape, found: Collection[ArgumentPath], was_asked: bool) -> Gaps:
+    """In a call that acts, a value gives way if the schema can spare it and nobody asked for it.
+
+    Without a value that the user did mean, the call might do more than was asked.
+    """
+    place = path[:-1] if isinstance(path[-1], int) else path  # a list goes as a whole
+    if was_asked or isinstance(place[-1], int) or any(other[: len(place)] == place for other in found):
+        return {}
+    return {} if place[-1] in shape_at(root, place[:-1]).required else {place: ...}
 
 
 def for_record(path: ArgumentPath, root: Shape, found: Collection[ArgumentPath]) -> Gaps:

@@ -12,6 +12,7 @@ import re
 import unicodedata
 from typing import Any
 
+from needle.checks import alterations
 from needle.tools.shapes import Shape
 from needle.values.numbers import digits_in, numbers_in
 
@@ -30,7 +31,14 @@ EMAIL = re.compile(r"([^\s@]+)@([\w-]+)(?:\.[\w-]+)+")
 URL = re.compile(r"\w+://(?:www\.)?([\w.-]+)(?:[/:?#]\S*)?")
 LONG_NUMBER = re.compile(r"[a-z]{0,4}[-+()\d\s]+[a-z]{0,4}")
 WORD = re.compile(r"[^\W\d_]+|\d+")
+QUANTITY = re.compile(r"(\d{1,15}(?:\.\d+)?) ?[a-z%]{0,4}")
 FILLERS = {"the", "and", "for", "you", "this", "that", "with"}
+# The names of parameters, as words.
+IS_ID = re.compile(r"\b(?:uu|gu)?ids?$")
+IS_NAME = re.compile(r"^name$|\b(?:devices?|entity|entities)(?: names?)?$")
+# What would make a copy part of something longer, before it and after it.
+WORD_EDGES = re.compile(r"[a-z0-9]{2}$"), re.compile(r"[a-z0-9]{2}")
+TOKEN_EDGES = re.compile(r"[a-z0-9_].$|[a-z0-9][.+].$"), re.compile(r".[a-z0-9_]|.[-.@][a-z0-9]")
 
 
 class Support(enum.Enum):
@@ -41,6 +49,7 @@ class Support(enum.Enum):
     INDIRECT = 0.3
     ABSENT = 0.8
     EXAMPLE = 0.98  # all that speaks for it is an example in the description
+    ALTERED = 2.0  # it is a damaged copy, so the user did ask for some value
     INVENTED = math.inf
 
 
@@ -55,10 +64,16 @@ def words_in(text: str) -> list[str]:
     return WORD.findall(text)
 
 
+def spelled_out(name: str) -> str:
+    """An identifier's words."""
+    return " ".join(words_in(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+
+
 class Evidence:
     def __init__(self, text: str) -> None:
-        self._text = fold(text)
-        self._words, self._letters = set(words := words_in(self._text)), "".join(words)
+        self._original, self._text = text, fold(text)
+        self._sequence = words_in(self._text)
+        self._words, self._letters = set(self._sequence), "".join(self._sequence)
 
     @functools.cached_property
     def _stems(self) -> set[str]:
@@ -72,56 +87,123 @@ class Evidence:
     def _mentions_time(self) -> bool:
         return bool(TIME_WORDS.search(self._text))
 
-    def support(self, value: Any, shape: Shape) -> Support:
+    def support(self, value: Any, shape: Shape, key: str = "") -> Support:
+        """`key` is the name of the parameter."""
         if value is None or isinstance(value, bool) or value == shape.notes.get("default"):
             return Support.STATED
         if value in shape.choices:
             named = len(shape.choices) == 1 or set(words_in(fold(str(value)))) <= self._words
             return Support.STATED if named else Support.INDIRECT
-        if self._is_copied(value):
-            return Support.STATED
-        description = fold(shape.notes.get("description", ""))
+        name, description = spelled_out(key), fold(shape.notes.get("description", ""))
         rules = EXAMPLES.sub("", description)
         examples = description.removeprefix(rules) + fold(str(shape.notes.get("examples", "")))
+        if IS_ID.search(name) or shape.notes.get("format") == "uuid":
+            return self._id(fold(str(value)).strip(), rules, examples)
         if isinstance(value, str):
-            return self._string(fold(value).strip(), rules, examples)
-        return self._number(value, shape, numbers_in(rules))
+            return self._string(value.strip(), name, rules, examples)
+        return self._amount(value, f"{name} {description}") or self._number(value, shape, numbers_in(rules))
 
-    def _is_copied(self, value: str | float) -> bool:
-        if not isinstance(value, str):
-            return any(math.isclose(number, abs(value)) for number in self._numbers)
-        text = fold(value).strip()
-        return bool(text) and text in self._text and (len(text) > 3 or self._words.issuperset(words_in(text)))
+    def hints_at(self, value: Any, key: str) -> bool:
+        """Whether the text may have asked for this parameter, whatever the model made of it."""
+        name = spelled_out(key)
+        words = {word for word in words_in(f"{fold(str(value))} {name}") if len(word) > 1} - FILLERS - {"id"}
+        return bool(IS_NAME.search(name)) or any(word[:4] in self._stems for word in words)
 
-    def _string(self, value: str, rules: str, examples: str) -> Support:
-        words = words_in(value)
+    def _has(self, part: str, edges: tuple[re.Pattern[str], re.Pattern[str]]) -> bool:
+        """Whether `part` is in the text, and not only as a piece of something longer."""
+        text, at = self._text, -1
+        while part and (at := text.find(part, at + 1)) >= 0:
+            if not (
+                edges[0].search(text, max(0, at - 2), at + 1) or edges[1].match(text, at + len(part) - 1)
+            ):
+                return True
+        return False
+
+    def _has_digits(self, *wanted: str) -> bool:
+        return any(each in digits for digits in digits_in(self._original.lower()) for each in wanted)
+
+    def _id(self, value: str, rules: str, examples: str) -> Support:
+        """An id cannot be translated or guessed. It may be respelled, or padded to its form."""
+        words, digits = words_in(value), re.sub(r"\D", "", value)
+        if self._has(value, TOKEN_EDGES):
+            return Support.STATED
+        if re.fullmatch(r"[^\d\s]{0,12}\d{1,15}", value):
+            said = {int(word) for word in self._words if word.isdecimal() and len(word) < 20}
+            is_spoken = len(digits) >= 4 and not any(digits in word for word in self._words)
+            if int(digits) in said | self._numbers or (is_spoken and self._has_digits(digits)):
+                return Support.CONVERTED
+        if value not in self._text and words and f" {' '.join(words)} " in f" {' '.join(self._sequence)} ":
+            return Support.CONVERTED
+        for described, support in ((rules, Support.INDIRECT), (examples, Support.EXAMPLE)):
+            if value.isalpha() and re.search(rf"['\"`]{re.escape(value)}['\"`]", described):
+                return support  # such as "primary" for the user's own calendar
+        return Support.INVENTED
+
+    def _amount(self, value: float, described: str) -> Support | None:
+        """Judges a number whose digits are in the text."""
+        if any(math.isclose(number, abs(value)) for number in self._numbers):
+            return Support.ALTERED if alterations.loses_sign(value, self._text) else Support.STATED
+        return Support.ALTERED if alterations.is_broken_number(abs(value), self._text, described) else None
+
+    def _string(self, written: str, name: str, rules: str, examples: str) -> Support:
+        words = words_in(value := fold(written))
         if not value:
             return Support.ABSENT
+        is_number = re.fullmatch(r"-?\d{1,15}(\.\d+)?", value)
+        if is_number and (support := self._amount(float(value), f"{name} {rules}")):
+            return support
+        if self._has(value, TOKEN_EDGES if EMAIL.fullmatch(value) else WORD_EDGES):
+            return Support.STATED
+        if alterations.is_other_time(value, self._text) and value not in rules:
+            return Support.ALTERED
         if MOMENT.fullmatch(value):
             return Support.STATED if self._numbers or self._mentions_time else Support.ABSENT
-        if re.fullmatch(r"-?\d{1,15}(\.\d+)?", value) and abs(float(value)) in self._numbers:
-            return Support.STATED
         if value in rules:  # the description maps something to it
             return Support.INDIRECT
-        if (identifier := self._identifier(value)) is not None:
-            return identifier
+        if support := self._quantity(value) or self._identifier(value):
+            return support
+        names = [fold(word) for word in words_in(written) if word.istitle()]
+        if any(alterations.is_other_name(word, self._words) for word in names if word not in self._words):
+            return Support.ALTERED
+        if alterations.changes_words(words, self._sequence):
+            return Support.ALTERED
+        if IS_NAME.search(name) and not all(map(self._has_form_of, words)):
+            return Support.INVENTED
         if any(word[:4] in self._stems for word in words if len(word) > 2 or word.isdigit()):
             return Support.STATED
         initials = "".join(word[0] for word in words)
         if len(value) <= 4 or {initials[:2], initials[:3]} & {w for w in self._words if len(w) > 1}:
             return Support.INDIRECT  # a code for a name, or a name for its initials
+        if value in self._text:  # a part of a compound word
+            return Support.INDIRECT
         return Support.EXAMPLE if value in examples else Support.ABSENT
+
+    def _has_form_of(self, word: str) -> bool:
+        if word in self._words or word in FILLERS or (len(word) > 3 and word in self._letters):
+            return True
+        if word.isdecimal():
+            return len(word) < 16 and int(word) in self._numbers
+        related = (other for other in self._words if other[:2] == word[:2])
+        return (not word.isascii() and word in self._text) or any(
+            alterations.is_form_of(word, other) for other in related
+        )
+
+    def _quantity(self, value: str) -> Support | None:
+        """Judges a number with a unit that the text has in another."""
+        match = QUANTITY.fullmatch(value)
+        return (
+            Support.CONVERTED if match and match[1] != value and self._has_scaled(float(match[1])) else None
+        )
 
     def _identifier(self, value: str) -> Support | None:
         """Judges an address or a long number that is not in the text as it stands. None for other values."""
         if email := EMAIL.fullmatch(value):
-            parts = words_in(f"{email[1]} {email[2]}")
             spoken = "@" not in self._text and re.search(rf"\bat {re.escape(email[2])}", self._text)
-            return (
-                Support.STATED
-                if spoken and all(part in self._letters for part in parts)
-                else Support.INVENTED
-            )
+            spelled = "".join(word for word in self._sequence if word not in ("dot", "underscore", "dash"))
+            starts = any(word.startswith(w) for word in words_in(email[1])[:1] for w in self._words)
+            if spoken and starts and "".join(words_in(f"{email[1]} at {email[2]}")) in spelled:
+                return Support.STATED
+            return Support.ALTERED if "@" in self._text else Support.INVENTED
         if url := URL.fullmatch(value):
             if url[1] in self._text:
                 return Support.STATED
@@ -132,17 +214,20 @@ class Evidence:
             return Support.INDIRECT if named else Support.INVENTED
         digits = re.sub(r"\D", "", value)
         if len(digits) >= 5 and LONG_NUMBER.fullmatch(value):
+            if digits.startswith("0") and digits.lstrip("0") in self._words:  # padded to its form
+                return Support.CONVERTED
             # A phone number may have gained a country code, of up to three digits.
-            endings = [digits[cut:] for cut in range(4 if value.startswith("+") else 1)]
-            if any(ending in digits_in(self._text) for ending in endings):
+            if self._has_digits(*(digits[cut:] for cut in range(4 if value.startswith("+") else 1))):
                 return Support.STATED
             return Support.ABSENT if value.startswith("0") and len(digits) < 9 else Support.INVENTED
         return None
 
+    def _has_scaled(self, size: float) -> bool:
+        scaled = [size, *(size * factor for factor in FACTORS), *(size / factor for factor in FACTORS)]
+        return any(math.isclose(number, candidate) for number in self._numbers for candidate in scaled)
+
     def _number(self, value: float, shape: Shape, described: set[float]) -> Support:
-        size = abs(value)
-        scaled = [size * factor for factor in FACTORS] + [size / factor for factor in FACTORS]
-        if any(math.isclose(number, candidate) for number in self._numbers for candidate in scaled):
+        if self._has_scaled(size := abs(value)):
             return Support.CONVERTED
         if size in {0, 1, *described} or value in (shape.notes.get("minimum"), shape.notes.get("maximum")):
             return Support.INDIRECT

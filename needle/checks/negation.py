@@ -2,7 +2,7 @@
 
 import re
 
-from needle.checks.grounding import fold, words_in
+from needle.checks.grounding import fold, spelled_out, words_in
 from needle.protocol import Call
 from needle.tools.toolset import Tool
 
@@ -22,7 +22,7 @@ def forbids(request: str, call: Call, tool: Tool) -> bool:
     match = PROHIBITION.fullmatch(_spell_out(request).strip()) if len(request) < 300 else None
     if not match:
         return False
-    name = words_in(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tool.name)))
+    name = spelled_out(tool.name).split()
     purpose = words_in(_spell_out(tool.description.partition(". ")[0]))
     values = words_in(_spell_out(" ".join(map(str, call["arguments"].values()))))
     if f"{match['cue']} {match['verb']}" in " ".join(name + purpose + values):

@@ -41,7 +41,7 @@ class Reply:
     withheld: list[Call]
     reason: str | None  # why they were withheld
     message: str | None  # a question for the user, or the answer after results
-    confidence: float
+    confidence: float | None  # None if the fallback answered
     raw: dict[str, Any] = field(repr=False)
 
 

@@ -34,7 +34,10 @@ class Metrics(Collector):
 
     def collect(self) -> list[CounterMetricFamily]:
         lost = self._service.supervisor.workers_lost
-        return [CounterMetricFamily("needle_workers_lost", "Workers that died or were killed.", lost)]
+        asked = CounterMetricFamily("needle_fallback", "Requests put to the fallback.", labels=["outcome"])
+        for outcome, count in self._service.fallbacks.items():
+            asked.add_metric([outcome], count)
+        return [CounterMetricFamily("needle_workers_lost", "Workers that died or were killed.", lost), asked]
 
     def record(self, path: str, status: int | None, summary: dict[str, Any], seconds: float) -> None:
         route = path if path in self._routes else "other"  # a client must not be able to add labels

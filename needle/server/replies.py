@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 
 from needle.errors import STATUS, Refusal
-from needle.protocol import Call, Outcome, Reason, ReplyType, Timings, Validation, Verdict
+from needle.protocol import Author, Call, Outcome, Question, Reason, ReplyType, Timings, Validation, Verdict
 
 Confidence = Annotated[float, msgspec.Meta(ge=0, le=1)]
 ErrorCode = Annotated[str, msgspec.Meta(extra_json_schema={"enum": list(STATUS)})]
@@ -26,12 +26,14 @@ class Reply(msgspec.Struct, frozen=True):
     function_calls: list[Call]
     suppressed_calls: list[Call]
     reasoning: str
-    confidence: Confidence
+    confidence: Confidence | None
+    answered_by: Author
     prefill_tps: float
     decode_tps: float
     peak_ram_mb: float
     validation: Validation
     message: str | None
+    questions: list[Question]
     request_id: str
     timings: Timings
     session: SessionState | None
@@ -61,12 +63,14 @@ def build(request_id: str, outcome: Outcome, session: SessionState | None = None
         function_calls=verdict.calls,
         suppressed_calls=verdict.withheld_calls,
         reasoning=verdict.reasoning,
-        confidence=verdict.confidence,
+        confidence=verdict.confidence if verdict.author == "needle" else None,
+        answered_by=verdict.author,
         prefill_tps=_per_second(timings.prompt_tokens - timings.cached_tokens, timings.prefill_ms),
         decode_tps=_per_second(timings.new_tokens, timings.decode_ms),
         peak_ram_mb=outcome.peak_ram_mb,
         validation=verdict.validation,
         message=verdict.turn.message or ("" if verdict.type == "respond" else None),
+        questions=verdict.questions,
         request_id=request_id,
         timings=timings,
         session=session,

@@ -14,6 +14,7 @@ from needle.tools.place import show
 
 Model = TypeVar("Model")
 Count = Annotated[int, Meta(ge=1)]
+Level = Annotated[float, Meta(ge=0, le=1)]
 SessionId = Annotated[str, Meta(min_length=1, max_length=limits.SESSION_ID_CHARACTERS)]
 Tools = list[Any] | dict[str, Any]
 
@@ -33,6 +34,7 @@ class CompleteBody(msgspec.Struct):
     request_id: Annotated[Any, Meta(description="Of the reply that `results` answer.")] = None
     max_tokens: Count | None = None
     timeout: Annotated[float, Meta(gt=0)] | None = None
+    min_confidence: Level | None = None
 
 
 class ResetBody(msgspec.Struct):
@@ -49,6 +51,7 @@ class Completion:
     results_for: str | None = None  # the id of a reply
     max_tokens: int | None = None
     timeout: float | None = None
+    min_confidence: float | None = None
     warnings: list[str] = field(default_factory=list)
 
 
@@ -69,7 +72,16 @@ def read_completion(content: bytes) -> Completion:
         None if v is None else json.dumps(v, ensure_ascii=False) for v in (body.tools, body.results)
     )
     return Completion(
-        text, tools, body.system, body.session, results, results_for, body.max_tokens, body.timeout, warnings
+        text,
+        tools,
+        body.system,
+        body.session,
+        results,
+        results_for,
+        body.max_tokens,
+        body.timeout,
+        body.min_confidence,
+        warnings,
     )
 
 

@@ -5,14 +5,15 @@ import contextlib
 import time
 from collections.abc import AsyncIterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import orjson
 
 from needle import limits
 from needle.config import Settings
 from needle.errors import Refusal
-from needle.protocol import Job, Outcome, Timings, Turn
-from needle.server import replies
+from needle.protocol import Job, Outcome, Timings, Turn, Verdict
+from needle.server import confirmation, replies
 from needle.server.admission import Queue
 from needle.server.conversations import Conversation, Exchanges, Sessions
 from needle.server.log import Log
@@ -20,12 +21,23 @@ from needle.server.replies import Reply, SessionState
 from needle.server.requests import Completion
 from needle.server.supervision.supervisor import Supervisor
 
+if TYPE_CHECKING:
+    from needle.server.fallback import Fallback
+
 
 class Service:
-    def __init__(self, settings: Settings, supervisor: Supervisor, supervising: asyncio.Task[None]) -> None:
+    def __init__(
+        self, settings: Settings, supervisor: Supervisor, supervising: asyncio.Task[None], log: Log
+    ) -> None:
         self.settings, self.supervisor, self.supervising = settings, supervisor, supervising
-        self.queue = Queue(supervisor)
+        self.queue, self._log = Queue(supervisor), log
         self._sessions, self._exchanges = Sessions(), Exchanges()
+        self.fallbacks = {"answered": 0, "failed": 0}
+        self._fallback: Fallback | None = None
+        if settings.fallback:
+            from needle.server import fallback  # its HTTP client costs time and memory
+
+            self._fallback = fallback.Fallback(settings)
 
     async def complete(self, request: Completion, request_id: str, arrived: float) -> Reply:
         self._refuse_if_too_long(f"{request.input} {request.results or ''} {request.system or ''}")
@@ -36,22 +48,29 @@ class Service:
         ):
             earlier, max_tokens = conversation.turns, request.max_tokens or self.settings.max_tokens
             turns = [*earlier, _as_turn(request, conversation, has_session)]
-            job = Job(
-                turns, max_tokens, request.tools, request.system, scope=conversation.scope, deadline=deadline
-            )
-            outcome, dropped = await self._run(job, arrived, Timings()), 0
-            if (verdict := outcome.verdict).type != "refuse":
-                kept = [*earlier[verdict.dropped_turns :], verdict.turn]
+            job = Job(turns, max_tokens, request.tools, request.system, min_confidence=request.min_confidence)
+            if verdict := _settled_by_user(turns):
+                outcome, stays = Outcome(verdict), earlier[:-1]
+            else:
+                outcome = await self._run(
+                    replace(job, scope=conversation.scope, deadline=deadline), arrived, Timings()
+                )
+                verdict, stays = outcome.verdict, earlier[outcome.verdict.dropped_turns :]
+            dropped = 0
+            if verdict.type != "refuse":
+                kept = stays if confirmation.is_forgotten(verdict.turn) else [*stays, verdict.turn]
                 dropped = verdict.dropped_turns + conversation.remember(kept, request_id)
         outcome = replace(outcome, warnings=request.warnings + outcome.warnings)
         return replies.build(request_id, outcome, SessionState(not earlier, dropped) if has_session else None)
 
-    async def answer(self, job: Job, arrived: float, spent: Timings) -> Outcome:
+    async def answer(self, job: Job, arrived: float, spent: Timings, may_fall_back: bool = True) -> Outcome:
         """For a client that keeps the conversation itself. `spent` is what its request has had so far."""
         said = (f"{turn.input} {turn.results or ''} {turn.message or ''}" for turn in job.turns)
         self._refuse_if_too_long(" ".join([job.system or "", *said]))
         async with self._in_time(arrived, None) as deadline:
-            return await self._run(replace(job, scope="unnamed", deadline=deadline), arrived, spent)
+            return await self._run(
+                replace(job, scope="unnamed", deadline=deadline), arrived, spent, may_fall_back
+            )
 
     def reset(self, session: str | None) -> None:
         self._sessions.forget(session)
@@ -73,9 +92,16 @@ class Service:
         except TimeoutError as error:
             raise Refusal("timeout", f"No answer within the deadline of {seconds:g} s.") from error
 
-    async def _run(self, job: Job, arrived: float, spent: Timings) -> Outcome:
+    async def _run(self, job: Job, arrived: float, spent: Timings, may_fall_back: bool = True) -> Outcome:
         job.max_tokens = min(job.max_tokens, self.settings.max_tokens) - spent.new_tokens
         outcome = await self.queue.run(job)
+        if self._fallback and outcome.offer and may_fall_back:
+            verdict, problem = await self._fallback.answer(job, outcome, self.queue.run)
+            self.fallbacks["failed" if problem else "answered"] += 1
+            if problem:
+                self._log.event("fallback", problem=problem)
+            warnings = [f"the fallback failed: {problem}"] * bool(problem)
+            outcome = replace(outcome, verdict=verdict, warnings=outcome.warnings + warnings)
         timings = spent + outcome.timings
         waited = 1000 * (time.monotonic() - arrived) - timings.prefill_ms - timings.decode_ms
         return replace(outcome, timings=replace(timings, queue_ms=round(max(0.0, waited), 1)))
@@ -86,6 +112,17 @@ class Service:
         if len(text) > size * limits.CHARACTERS_PER_TOKEN or len(text.split()) > size:
             sentence = f"The request cannot fit a context of {size:,} tokens; shorten it or raise --context."
             raise Refusal("input_too_long", sentence)
+
+
+def _settled_by_user(turns: list[Turn]) -> Verdict | None:
+    """If the last turn is a yes or a no to calls that needle was unsure of."""
+    if (
+        len(turns) < 2
+        or turns[-2].withheld != "unsure"
+        or (agrees := confirmation.agrees(turns[-1].input)) is None
+    ):
+        return None
+    return confirmation.accepted(turns[-2]) if agrees else confirmation.declined(turns[-2])
 
 
 def _as_turn(request: Completion, conversation: Conversation, has_session: bool) -> Turn:
@@ -122,7 +159,7 @@ async def running(settings: Settings, tools: str, log: Log) -> AsyncIterator[Ser
             await supervisor.idle_worker()
         if supervising.done():
             supervising.result()
-        yield Service(settings, supervisor, supervising)
+        yield Service(settings, supervisor, supervising, log)
     finally:
         if not supervising.cancelling():
             supervising.cancel()

@@ -15,7 +15,7 @@ SCHEMAS = ("parameters", "inputSchema", "input_schema", "parametersJsonSchema", 
 OTHER_KEYS = {
     *("name", "description", "triggers", "type", "title", "strict", "annotations", "icons", "_meta"),
     *("outputSchema", "output_schema", "response", "responseJsonSchema", "returns", "execution"),
-    *("cache_control", "input_examples", "defer_loading", "behavior"),
+    *("cache_control", "input_examples", "defer_loading", "behavior", "min_confidence"),
 }
 # Tools that a vendor runs on its own side. They declare no function to call.
 HOSTED = {
@@ -26,6 +26,15 @@ USE_MCP = "this names MCP servers, not tools; to take their tools, start needle 
 
 
 @dataclass(frozen=True)
+class Manner:
+    """What a tool says about asking before it is called."""
+
+    title: str  # its name for people
+    min_confidence: float | None
+    is_destructive: bool
+
+
+@dataclass(frozen=True)
 class Declaration:
     name: str
     description: str
@@ -33,6 +42,7 @@ class Declaration:
     triggers: list[str]
     place: Place
     schema_place: Place
+    manner: Manner
 
 
 def parse_document(text: str, source: str) -> Any:
@@ -117,11 +127,27 @@ def _declaration(node: dict[str, Any], place: Place) -> Declaration:
         if not keys and (key in ("args", "params", "schema") or _may_hold_parameters(node[key])):
             raise (place / key).error(f'parameters under {show(key)} would be lost; use "parameters"')
         (place / key).warn("unknown key, ignored")
+    manner = _manner(node, place)
     if not keys:
-        return Declaration(name, description, {}, triggers, place, place)
+        return Declaration(name, description, {}, triggers, place, place, manner)
     read = _from_argument_list if keys == ["arguments"] else _from_parameters
     return Declaration(
-        name, description, read(node[keys[0]], place / keys[0]), triggers, place, place / keys[0]
+        name, description, read(node[keys[0]], place / keys[0]), triggers, place, place / keys[0], manner
+    )
+
+
+def _manner(node: dict[str, Any], place: Place) -> Manner:
+    level, hints = node.get("min_confidence"), node.get("annotations")
+    if level is not None and (type(level) not in (int, float) or not 0 <= level <= 1):
+        raise (place / "min_confidence").error(f"must be a number from 0 to 1, not {show(level)}")
+    hints = hints if isinstance(hints, dict) else {}
+    title = next(
+        text
+        for text in (node.get("title"), hints.get("title"), node["name"])
+        if text and isinstance(text, str)
+    )
+    return Manner(
+        title, level, hints.get("destructiveHint") is True and hints.get("readOnlyHint") is not True
     )
 
 

@@ -70,6 +70,8 @@ def translate(node: Any, place: Place) -> Schema:
             schema[key] = [translate(item, place / key / index) for index, item in enumerate(value)]
         elif key in HOLD_MAP and isinstance(value, dict):
             schema[key] = {name: translate(item, place / key / name) for name, item in value.items()}
+        elif key == "x-question" and not (isinstance(value, str) and value.strip()):
+            raise (place / key).error(f"must be the text of a question, not {show(value)}")
         elif key not in KEYWORDS and not key.startswith("x-"):
             _report_unknown(key, schema, place)
     return _allow_null(schema) if schema.pop("nullable", False) is True else schema

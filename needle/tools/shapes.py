@@ -53,7 +53,17 @@ NOTHING = Shape()
 DEEPEST = 24
 LARGE_ENUM = 200
 Trail = tuple[bool, ...]  # for each level of the value, whether a recursive definition begins there
-NOTES = ("description", "default", "examples", "format", "pattern", "minimum", "maximum")
+NOTES = (
+    "title",
+    "description",
+    "x-question",
+    "default",
+    "examples",
+    "format",
+    "pattern",
+    "minimum",
+    "maximum",
+)
 
 
 class ShapeBuilder:

@@ -11,7 +11,7 @@ from typing import Any
 import jsonschema_rs
 
 from needle import limits, strictjson
-from needle.tools.dialects import Declaration, declarations, parse_document
+from needle.tools.dialects import Declaration, Manner, declarations, parse_document
 from needle.tools.patterns import Pattern, time_limit
 from needle.tools.place import Place, show
 from needle.tools.positions import Positions
@@ -29,6 +29,7 @@ class Tool:
     shape: Shape
     validator: jsonschema_rs.Validator
     triggers: tuple[Pattern, ...]
+    manner: Manner
     characters: int = 0  # at least this much text goes into a prompt
 
 
@@ -99,4 +100,6 @@ def _compile(declared: Declaration, budget: Budget) -> Tool:
         compile_schema(schema, place),
         budget.characters - before + len(declared.description),
     )
-    return Tool(declared.name, declared.description, schema, shape, validator, triggers, characters)
+    return Tool(
+        declared.name, declared.description, schema, shape, validator, triggers, declared.manner, characters
+    )

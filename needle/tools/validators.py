@@ -12,6 +12,11 @@ from needle.tools.patterns import LINEAR, PatternKeyword
 from needle.tools.place import Place
 
 EXPLAINED_DEPTH = 5
+# Anybody can read what the validator says of these.
+PLAIN_KEYWORDS = {
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "minItems", "maxItems"),
+}
 
 
 def _parses(parse: Callable[[str], object], must_contain: str, text: str) -> bool:
@@ -55,6 +60,12 @@ class Violation:
     path: tuple[str | int, ...]
     problem: str
     is_missing: bool = False
+    is_technical: bool = False  # the problem quotes a pattern or a schema
+
+    @property
+    def plain_problem(self) -> str:
+        """For an app's user."""
+        return "That value does not have the right form" if self.is_technical else self.problem
 
 
 def violations(validator: jsonschema_rs.Validator, arguments: Any) -> list[Violation]:
@@ -86,7 +97,10 @@ def _explain(error: jsonschema_rs.ValidationError) -> list[Violation]:
         if meant:
             return [violation for inner in min(meant, key=len) for violation in _explain(inner)]
     text = error.message
-    return [Violation(path, text if len(text) <= 200 else f"{text[:80]} … {text[-100:]}")]
+    is_technical = PLAIN_KEYWORDS.isdisjoint(error.schema_path[-1:])
+    return [
+        Violation(path, text if len(text) <= 200 else f"{text[:80]} … {text[-100:]}", False, is_technical)
+    ]
 
 
 def _invalid(error: jsonschema_rs.ValidationError, place: Place) -> Exception:

@@ -2,6 +2,8 @@
 
 import contextlib
 import re
+import unicodedata
+from collections.abc import Iterator
 
 SMALL = (
     "zero one two three four five six seven eight nine ten "
@@ -38,25 +40,44 @@ WRITTEN = re.compile(
     rf"(\d+(?:[.,'\u00a0\u202f]\d+)*(?:e[-+]?\d+)?|\.\d+) ?(?:({'|'.join(SUFFIXES)})(?![a-z]))?"
 )
 SEPARATORS = re.compile("['\u00a0\u202f]")
+GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+(?:\.\d+)?")
+GROUPED_BY_POINTS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
+DECIMAL = re.compile(r"\d[.,]\d\d?$")
+LANGUAGES = ("en", "es", "de", "fr", "it", "nl", "pt", "da")
 WORD_OR_DIGIT = re.compile(r"[a-z]+|\d")
 
 
 def numbers_in(text: str) -> set[float]:
-    """Every reading of every number, without its sign: "1,200" is 1200, 1.2, 1 and 200."""
+    """Every reading of every number, without its sign: "1,200" is 1200 or 1.2."""
     found: set[float] = set()
     for written, suffix in WRITTEN.findall(text):
-        plain = SEPARATORS.sub("", written)
-        readings = [plain.replace(",", ""), plain.replace(".", "").replace(",", "."), *plain.split(",")]
-        for reading in readings:
+        for reading in _readings(SEPARATORS.sub("", written)):
             with contextlib.suppress(ValueError):
                 found |= {float(reading), float(reading) * SUFFIXES.get(suffix, 1)}
     return found | _spelled(WORD_OR_DIGIT.findall(text))
 
 
-def digits_in(text: str) -> str:
-    """The text's digits in order, spoken ones included."""
+def _readings(written: str) -> Iterator[str]:
+    yield written.replace(",", ".")
+    if GROUPED_BY_POINTS.fullmatch(written):
+        yield written.replace(".", "").replace(",", ".")
+    if is_grouped := GROUPED.fullmatch(written):
+        yield written.replace(",", "")
+    items = written.split("," if "," in written or written.count(".") < 2 else ".")
+    if not is_grouped or all(len(item) == 3 and item[0] != "0" for item in items):  # a list, or a date
+        yield from items
+
+
+def digits_in(text: str) -> Iterator[str]:
+    """The text's digits in order, spoken ones included, as each language would hear them."""
     spoken = {word: str(value) for word, value in UNITS.items()} | {"oh": "0"}
-    return "".join(word if word.isdigit() else spoken.get(word, "") for word in WORD_OR_DIGIT.findall(text))
+    yield "".join(word if word.isdigit() else spoken.get(word, "") for word in WORD_OR_DIGIT.findall(text))
+    yield "".join(str(int(value)) for c in text if (value := unicodedata.numeric(c, 10)) < 10)
+
+    from text_to_num import alpha2digit  # few requests get this far
+
+    for language in LANGUAGES:
+        yield re.sub(r"\D", "", alpha2digit(text, language, threshold=0))
 
 
 def _spelled(words: list[str]) -> set[float]:

@@ -88,6 +88,8 @@ async def wait_while_connected(
 def summarise(request: Request, reply: replies.Reply, text: str, with_text: bool) -> None:
     """Notes what the log and the metrics are to say of this request."""
     request.state.summary = {"outcome": reply.summary, **vars(reply.timings)}
+    if reply.answered_by != "needle":
+        request.state.summary["answered_by"] = reply.answered_by
     if with_text:
         request.state.summary |= {"input": text, "calls": reply.function_calls}
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from needle.protocol import Call, Outcome, Reason, Timings, Validation, Verdict
-from needle.server import replies
+from needle.protocol import Author, Call, Job, Outcome, Question, Reason, Timings, Validation, Verdict
+from needle.server import confirmation, replies
 from needle.server.openai.messages import NO_TOOL_MESSAGE
 from needle.server.openai.plans import WRAPPER, Plan
 from needle.server.replies import Confidence, Reply
@@ -17,10 +17,12 @@ from needle.server.service import Service
 class Details(msgspec.Struct):
     """The keys of needle's own reply for which OpenAI's has no place."""
 
-    confidence: Confidence
+    confidence: Confidence | None
+    answered_by: Author
     reason: Reason | None
     suppressed_calls: list[Call]
     validation: Validation
+    questions: list[Question]
     reasoning: str
     timings: Timings
     warnings: list[str]
@@ -51,17 +53,30 @@ class Answer:
 
 
 async def answer(service: Service, plan: Plan, request_id: str, arrived: float) -> Answer:
-    outcome = Outcome(Verdict())
-    if plan.job:
-        outcome = await service.answer(plan.job, arrived, outcome.timings)
-    if plan.job and plan.moved_on and outcome.verdict.turn.withheld:
-        other = await service.answer(replace(plan.job, turns=plan.moved_on), arrived, outcome.timings)
-        outcome = other if other.verdict.calls else replace(outcome, timings=other.timings)
+    if plan.job and plan.settled and not plan.settled.agrees:
+        return _worded(
+            replies.build(request_id, Outcome(confirmation.declined(plan.job.turns[-1]))), plan, False
+        )
+    outcome = await _first(service, plan, plan.job, arrived) if plan.job else Outcome(Verdict())
     verdict = outcome.verdict
     last_job = None if verdict.calls or verdict.turn.withheld or verdict.error else plan.last_job
     if last_job:
         outcome = await service.answer(last_job, arrived, outcome.timings)
     return _worded(replies.build(request_id, outcome), plan, bool(last_job and plan.has_format))
+
+
+async def _first(service: Service, plan: Plan, job: Job, arrived: float) -> Outcome:
+    """Nothing is kept between requests, so a yes is answered by finding the same calls again."""
+    outcome = await service.answer(job, arrived, Timings(), may_fall_back=not plan.settled)
+    if plan.moved_on and outcome.verdict.turn.withheld:
+        other = await service.answer(
+            replace(job, turns=plan.moved_on), arrived, outcome.timings, not plan.settled
+        )
+        is_better = other.verdict.calls or (other.verdict.proposal and not outcome.verdict.proposal)
+        outcome = other if is_better else replace(outcome, timings=other.timings)
+    if plan.settled and plan.settled.question == outcome.verdict.proposal:
+        return replace(outcome, verdict=confirmation.accepted(outcome.verdict.turn))
+    return outcome
 
 
 def _worded(reply: Reply, plan: Plan, is_extraction: bool) -> Answer:

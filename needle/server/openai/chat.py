@@ -11,7 +11,7 @@ from needle.server import requests
 from needle.server.http.responses import OpenAiError
 from needle.server.openai import plans
 from needle.server.openai.answers import Answer, Details, event
-from needle.server.openai.messages import read_messages
+from needle.server.openai.messages import own_questions, read_messages
 
 UNSUPPORTED = {"n": 1, "logprobs": False, "functions": [], "function_call": "none", "audio": None}
 DONE = b"data: [DONE]\n\n"
@@ -33,6 +33,7 @@ class ChatBody(Struct):
     max_tokens: requests.Count | None = None
     stream: bool = False
     stream_options: StreamOptions | None = None
+    min_confidence: requests.Level | None = None
 
 
 class CalledFunction(Struct):
@@ -84,18 +85,19 @@ class ChatCompletion(Struct):
 class Chat:
     """One request, and how its answer is written."""
 
-    def __init__(self, content: bytes, model: str, request_id: str) -> None:
+    def __init__(self, content: bytes, model: str, request_id: str, questions: tuple[str, ...]) -> None:
         fields = requests.read_object(content)
         plans.refuse_unsupported(fields, UNSUPPORTED)
         body = requests.convert(fields, ChatBody)
         self.plan = plans.make(
-            read_messages(body.messages),
+            read_messages(body.messages, questions + own_questions(content)),
             body.tools,
             body.tool_choice,
             body.parallel_tool_calls,
             body.max_completion_tokens or body.max_tokens,
             body.response_format,
             "response_format",
+            body.min_confidence,
         )
         self.stream = body.stream
         self._streams_usage = bool(body.stream_options and body.stream_options.include_usage)

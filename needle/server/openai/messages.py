@@ -7,11 +7,14 @@ from typing import Any, Literal, NamedTuple
 
 from needle import strictjson
 from needle.errors import InputError, Refusal
-from needle.protocol import NEGATED_MESSAGE, Call, Turn
+from needle.protocol import CONFIRMATION, NEGATED_MESSAGE, Call, Turn
+from needle.server.confirmation import agrees, is_forgotten
 from needle.tools.place import show
 
 NO_TOOL_MESSAGE = "None of my tools can do that."
-OUR_QUESTION = re.compile(r"What should the .+ be for .+\?")
+OUR_QUESTION = re.compile(r"What should the .+ be\b.*\?")
+OWN_QUESTION = re.compile(rb'"x-question"\s*:\s*("(?:[^"\\]|\\.)*")')
+OUR_CONFIRMATION = CONFIRMATION.partition("{")[0]
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Message:
 
 @dataclass
 class History:
+    own_questions: tuple[str, ...]  # of the tools' parameters
     system: list[str] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
     is_open: bool = False  # the last turn awaits its answer
@@ -45,11 +49,14 @@ class History:
         turn = self.turns[-1]
         turn.calls += [call for _, call in calls]
         self.awaited += [call_id for call_id, _ in calls]
-        self.is_open = self.was_asked = not turn.calls and bool(OUR_QUESTION.match(text))
+        is_question = bool(OUR_QUESTION.match(text)) or text.startswith(self.own_questions)
+        self.is_open = self.was_asked = not turn.calls and is_question
         if text == NEGATED_MESSAGE:
             turn.withheld = "negated"
-        elif text not in ("", NO_TOOL_MESSAGE) and not self.is_open:
+        elif text not in ("", NO_TOOL_MESSAGE) and not (self.is_open or text.startswith(OUR_CONFIRMATION)):
             turn.message = text
+        if is_forgotten(turn):
+            self.turns.pop()
 
     def take_result(self, call_id: str, text: str) -> None:
         self.awaited.remove(call_id)
@@ -64,14 +71,28 @@ class History:
         return self.turns[-1]
 
 
+class Settled(NamedTuple):
+    """The last message is a yes or a no to this question, about the calls of the last turn."""
+
+    question: str
+    agrees: bool
+
+
 class Transcript(NamedTuple):
     system: str | None
     turns: list[Turn]
     moved_on: list[Turn] | None  # in place of the turns, if the last is no answer to our question
+    settled: Settled | None
 
 
-def transcribe(messages: list[Message], param: str) -> Transcript:
-    history, text, last_role = History(), "", None
+def own_questions(document: bytes) -> tuple[str, ...]:
+    """Those of the parameters in a JSON document, which must be known again in a client's history."""
+    return tuple(filter(None, (json.loads(text).strip() for text in OWN_QUESTION.findall(document))))
+
+
+def transcribe(messages: list[Message], param: str, questions: tuple[str, ...]) -> Transcript:
+    history, text, last_role = History(questions), "", None
+    messages, settled = _without_confirmations(messages)
     for message in messages:
         if message.role == "system":
             history.system.append(message.text)
@@ -89,14 +110,29 @@ def transcribe(messages: list[Message], param: str) -> Transcript:
     if last_role != "tool" and (last_role != "user" or not text.strip()):
         raise bad(param, "must end with a tool's result, or a user message that is not empty")
     moved_on = [*history.turns[:-1], Turn(text)] if history.was_asked else None
-    return Transcript("\n".join(history.system) if history.system else None, history.turns, moved_on)
+    return Transcript("\n".join(history.system) if history.system else None, history.turns, moved_on, settled)
 
 
-def read_messages(messages: list[dict[str, Any]]) -> Transcript:
+def _without_confirmations(messages: list[Message]) -> tuple[list[Message], Settled | None]:
+    """Calls that the user agreed to are read as if they had been made at once."""
+    kept, settled = [message for message in messages if message.role == "system"], None
+    for message in (message for message in messages if message.role != "system"):
+        asked, settled = kept[-1] if kept[1:] else Message("system"), None
+        is_reply = message.role == "user" and asked.role == "assistant" and not asked.calls
+        if is_reply and asked.text.startswith(OUR_CONFIRMATION) and (yes := agrees(message.text)) is not None:
+            settled = Settled(kept.pop().text.strip(), yes)
+        else:
+            kept.append(message)
+    return kept, settled
+
+
+def read_messages(messages: list[dict[str, Any]], questions: tuple[str, ...] = ()) -> Transcript:
     """Those of a chat completion."""
     if not messages:
         raise bad("messages", "must be a list with at least one message")
-    return transcribe([_message(each, f"messages[{i}]") for i, each in enumerate(messages)], "messages")
+    return transcribe(
+        [_message(each, f"messages[{i}]") for i, each in enumerate(messages)], "messages", questions
+    )
 
 
 def _message(message: dict[str, Any], where: str) -> Message:

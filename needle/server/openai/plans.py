@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from needle.protocol import Job, Turn
-from needle.server.openai.messages import Transcript, bad
+from needle.server.openai.messages import Settled, Transcript, bad
 from needle.tools.place import show
 
 WRAPPER = "value"  # holds a format that is not an object, since a tool's parameters must be one
@@ -19,6 +19,7 @@ class Plan:
     job: Job | None  # None if no tool may be called, and the answer has a format
     last_job: Job | None  # for when `job` calls nothing: the format, or the tool that ends a loop
     moved_on: list[Turn] | None  # in place of the turns, if the last is no answer to our question
+    settled: Settled | None
     needs_call: bool
     has_format: bool = False
     is_wrapped: bool = False
@@ -32,6 +33,7 @@ def make(
     max_tokens: int | None,
     form: dict[str, Any] | None,
     form_param: str,
+    min_confidence: float | None,
 ) -> Plan:
     plain = Job(transcript.turns, max_tokens or sys.maxsize, system=transcript.system, may_drop_turns=False)
     choice, allowed = _choice(tool_choice)
@@ -46,8 +48,9 @@ def make(
         choice=choice,
         allowed=allowed,
         parallel=parallel,
+        min_confidence=min_confidence,
     )
-    moved_on, needs_call = transcript.moved_on, choice == "required"
+    moved_on, settled, needs_call = transcript.moved_on, transcript.settled, choice == "required"
 
     def calling(last_tools: list[Any]) -> Job:
         document = json.dumps(last_tools, ensure_ascii=False)
@@ -56,7 +59,9 @@ def make(
     tool, is_wrapped = _format(form or {"type": "text"}, form_param)
     if tool:
         may_call = needs_call or ((tools or allowed) and choice == "auto")
-        return Plan(job if may_call else None, calling([tool]), moved_on, needs_call, True, is_wrapped)
+        return Plan(
+            job if may_call else None, calling([tool]), moved_on, settled, needs_call, True, is_wrapped
+        )
     if (
         needs_call
         and not allowed
@@ -64,8 +69,14 @@ def make(
         and (last := _output_tools(tools or []))
     ):
         # Made to call when it has nothing left to do, the model picks any tool. So it may first say so.
-        return Plan(dataclasses.replace(job, choice="auto"), calling(last), moved_on, needs_call)
-    return Plan(job, None, moved_on, needs_call)
+        return Plan(
+            dataclasses.replace(job, choice="auto", is_demanded=True),
+            calling(last),
+            moved_on,
+            settled,
+            needs_call,
+        )
+    return Plan(job, None, moved_on, settled, needs_call)
 
 
 def _output_tools(tools: list[Any]) -> list[Any]:

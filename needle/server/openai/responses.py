@@ -14,7 +14,7 @@ from needle.server.http.responses import OpenAiError
 from needle.server.openai import plans
 from needle.server.openai.answers import Answer, Details, event
 from needle.server.openai.items import Store, read_input
-from needle.server.openai.messages import Message, transcribe
+from needle.server.openai.messages import Message, own_questions, transcribe
 
 UNSUPPORTED = {"background": False, "conversation": None, "prompt": None, "top_logprobs": 0}
 ItemStatus = Literal["in_progress", "completed"]
@@ -37,6 +37,7 @@ class ResponsesBody(Struct):
     store: bool = True
     metadata: dict[str, Any] = {}
     stream: bool = False
+    min_confidence: requests.Level | None = None
 
 
 class OutputText(Struct, tag="output_text"):
@@ -116,7 +117,7 @@ class ResponseObject(Struct):
 class Responder:
     """One request, and how its answer is written and kept."""
 
-    def __init__(self, content: bytes, model: str, store: Store) -> None:
+    def __init__(self, content: bytes, model: str, store: Store, questions: tuple[str, ...]) -> None:
         fields = requests.read_object(content)
         plans.refuse_unsupported(fields, UNSUPPORTED)
         body = requests.convert(fields, ResponsesBody)
@@ -125,13 +126,14 @@ class Responder:
         instructions = [Message("system", body.instructions)] if body.instructions else []
         form = body.text.format or {"type": "text"}
         self.plan = plans.make(
-            transcribe(instructions + self._heard, "input"),
+            transcribe(instructions + self._heard, "input", questions + own_questions(content)),
             body.tools,
             body.tool_choice,
             body.parallel_tool_calls,
             body.max_output_tokens,
             form,
             "text.format",
+            body.min_confidence,
         )
         self.stream, self._store, self._numbers = body.stream, store, itertools.count()
         self._begun = ResponseObject(

@@ -18,6 +18,7 @@ from needle.server.openai import answers
 from needle.server.openai.answers import Answer
 from needle.server.openai.chat import Chat, ChatBody, ChatCompletion
 from needle.server.openai.items import Store
+from needle.server.openai.messages import own_questions
 from needle.server.openai.plans import Plan
 from needle.server.openai.responses import Responder, ResponseObject, ResponsesBody
 from needle.server.service import Service
@@ -44,6 +45,7 @@ class OpenAiRoutes:
     def __init__(self, service: Service, bodies: exchange.BodyReader, log: Log) -> None:
         self._service, self._bodies, self._log = service, bodies, log
         self._started, self._store = int(time.time()), Store()
+        self._questions = own_questions(service.supervisor.tools.encode())
         self.endpoints = [
             Endpoint("/v1/chat/completions", self.chat, ChatCompletion, ChatBody, media_type=EVENT_STREAM),
             Endpoint("/v1/responses", self.respond, ResponseObject, ResponsesBody, media_type=EVENT_STREAM),
@@ -68,13 +70,17 @@ class OpenAiRoutes:
     async def chat(self, request: Request) -> Response:
         """OpenAI's chat completions."""
         model = self._service.supervisor.worker.model_name
-        asked = await self._bodies.read(request, lambda body: Chat(body, model, request.state.id))
+        asked = await self._bodies.read(
+            request, lambda body: Chat(body, model, request.state.id, self._questions)
+        )
         return await self._reply(request, asked)
 
     async def respond(self, request: Request) -> Response:
         """OpenAI's responses."""
         model = self._service.supervisor.worker.model_name
-        asked = await self._bodies.read(request, lambda body: Responder(body, model, self._store))
+        asked = await self._bodies.read(
+            request, lambda body: Responder(body, model, self._store, self._questions)
+        )
         return await self._reply(request, asked)
 
     async def _reply(self, request: Request, asked: Chat | Responder) -> Response:

@@ -6,6 +6,7 @@ const WITHHELD = {
   invalid: "Withheld: a value breaks the schema",
   ungrounded: "Withheld: a value was never said",
   negated: "Withheld: the request says not to",
+  unsure: "Withheld: needle is not sure",
 };
 
 const asksQuestion = reply => Boolean(reply?.reason) && reply.reason !== "negated";
@@ -20,16 +21,17 @@ function outcomeOf(reply) {
   return ["No tool fits", "faint", "If one should, describe it in the words that your users say."];
 }
 
-// Confidence is about `function_calls`, so without any it is the chance that none was right.
-function confidenceOf({ confidence, function_calls }) {
+// Confidence is about the calls, so without any it is the chance that none was right.
+function confidenceOf({ confidence, function_calls, reason }) {
+  if (confidence === null) return "Answered by the fallback";
   const percent = confidence > 0.995 ? "Over 99" : Math.round(100 * confidence);
-  return `${percent}% likely that ${function_calls.length ? "this is exactly right" : "making no call is right"}`;
+  return `${percent}% likely that ${function_calls.length || reason === "unsure" ? "this is exactly right" : "making no call is right"}`;
 }
 
 function detailsOf({ reply, milliseconds }) {
   const { timings } = reply;
   const facts = !reply.success ? {} : {
-    Confidence: `${reply.confidence}, the estimated chance that function_calls is exactly right. Check it before an action that cannot be undone.`,
+    Confidence: `${confidenceOf(reply)}. Below --min-confidence, needle asks before it returns calls.`,
     Reasoning: reply.reasoning,
     Time: `${milliseconds} ms: ${timings.queue_ms} queued, ${timings.prefill_ms} reading, ${timings.decode_ms} writing`,
     Tokens: `${timings.prompt_tokens} in the prompt, ${timings.cached_tokens} of them cached; ${timings.new_tokens} new`,
@@ -38,11 +40,9 @@ function detailsOf({ reply, milliseconds }) {
   return element("div", "", element("dl", "facts", ...rows), element("pre", "json", pretty(reply)));
 }
 
-// Buttons that answer a question about one parameter with a few known values.
-function choicesFor({ reply, tools }) {
-  const asked = asksQuestion(reply) ? Object.values(reply.validation).filter(Array.isArray).flat() : [];
-  const parameter = asked.length === 1 && tools.outline.flatMap(tool => tool.parameters.filter(({ name }) => `${tool.name}.${name}` === asked[0]))[0];
-  const words = parameter?.choices?.map(asWord) ?? [];
+// Buttons that answer a single question that has a few known answers.
+function choicesFor({ reply }) {
+  const words = reply.questions.length === 1 ? reply.questions[0].choices.map(asWord) : [];
   if (!words.length || words.length > CHOICES_LISTED) return null;
   return element("div", "next row", ...words.map(word => button(word, () => converse([{ input: word }]), "")));
 }

@@ -62,7 +62,10 @@ class Supervisor:
             settings.cache_limit,
             str(settings.tool_index) if settings.tool_index else None,
             settings.kernel,
-            *((str(embedder.path), embedder.offset) if embedder else (None, 0)),
+            embedder=str(embedder.path) if embedder else None,
+            embedder_offset=embedder.offset if embedder else 0,
+            min_confidence=settings.min_confidence,
+            has_fallback=bool(settings.fallback),
         )
 
     async def _run_worker(self, worker: WorkerProcess) -> None:
