@@ -39,7 +39,8 @@ async def evaluate(settings: Settings, tools: str, log: Log, cases: list[Case]) 
             calls = reply.suppressed_calls if reply.reason == "unsure" else reply.function_calls
             if reply.confidence is not None:
                 marks.append(levels.Mark(reply.confidence, bool(calls), same(calls, case.answers)))
-    click.echo(f"What each --min-confidence would do:\n{levels.table(marks)}")
+    if not settings.forced:
+        click.echo(f"What each --min-confidence would do:\n{levels.table(marks)}")
     for group, rights in scores.items():
         if rights:
             click.echo(f"{group}: {sum(rights)}/{len(rights)} right ({sum(rights) / len(rights):.1%})")

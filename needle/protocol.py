@@ -49,6 +49,7 @@ class Question(TypedDict):
     tool: str
     argument: str | None  # a path, such as `items.0.quantity`; None if it is about the whole turn
     choices: list[Any]
+    problem: str | None  # what is wrong with the value, in English
     text: str
 
 

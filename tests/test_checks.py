@@ -13,7 +13,9 @@ TEXT, NUMBER = {"type": "string"}, {"type": "number"}
 
 def reasons(text, schema, value, certainty, name="x"):
     tools = compile_tools([tool("f", **{name: schema})], "tools")
-    findings = check([call("f", **{name: value})], tools, Evidence(text), lambda _: certainty)
+    findings = check(
+        [call("f", **{name: value})], tools, Evidence(text, text.startswith("- ")), lambda _: certainty
+    )
     return [fault.reason for fault in findings.faults]
 
 
@@ -80,6 +82,29 @@ def test_a_value_without_visible_support_needs_the_models_certainty(text, schema
         ("mail jo.ann@corp.com", "to", "jo.ann@corp.com", "ann@corp.com"),
         ("mail ann@corp.com.au", "to", "ann@corp.com.au", "ann@corp.com"),
         ("mail joann at corp dot com", "to", "joann@corp.com", "ann@corp.com"),
+        ("mail mary-ann@corp.com", "to", "mary-ann@corp.com", "ann@corp.com"),
+        ("open https://mybank.com", "url", "https://mybank.com/", "https://bank.com"),
+        ("pay into 12345678", "account", "12345678", "1234567"),
+        ("open ORD-1234", "order_id", "ORD-001234", "INV-1234"),
+        ("lösche Aufgabe zwölf", "task_id", 12, 13),
+        ("delete tasks 3 through 6", "task_id", 4, 7),
+        ("alarm at 7am", "time", "07:00", "19:00"),
+        ("alarm at 7am", "time", "7:00 AM", "08:00"),
+        ("alarm at 7:30", "time", "07:30", "07:13"),
+        ("wake me at 7am\nnein, um neun", "time", "09:00", "11:00"),
+        ("freezer minus 18", "degrees", -18, 18),
+        (
+            "say I will not be at the party tonight",
+            "text",
+            "I will not be at the party.",
+            "I will be at the party",
+        ),
+        (
+            "say meet me at gate 12 after lunch",
+            "text",
+            "Meet me at gate 12!",
+            "meet me at gate 21 after lunch",
+        ),
         ("call Christine", "who", "Christine", "Christopher"),
         ("call christine lee", "who", "Christine Lee", "Christopher Lee"),
         ("meteo a Barcellona", "city", "Barcelona", "Barchester"),
@@ -122,6 +147,18 @@ def test_a_damaged_copy_is_withheld_however_sure_the_model_is(text, name, right,
     [
         ("wait 30 seconds", "timeout", "30000ms"),
         ("pay $12.50", "amount_in_cents", 1250),
+        (
+            "tell Anna she should bring her laptop to the meeting tomorrow",
+            "text",
+            "You should bring your laptop to the meeting tomorrow",
+        ),
+        ("note: remeber to buy milk and eggs", "text", "remember to buy milk and eggs"),
+        ("Termin um 14:00 für zwei Stunden", "bis", "16:00"),
+        ("dinner at 7pm", "end_time", "21:00"),
+        ("a -20% discount", "discount", 20),
+        ("get https://arxiv.org/pdf/2301.12345.pdf", "paper_id", "2301.12345"),
+        ("time in Tokyo", "timezone_id", "Asia/Tokyo"),
+        ("create a file called notes", "name", "notes.txt"),
         ("rooms 101,102", "room", 102),
         ("10 minus 5", "b", 5),
         ("pages 3-5", "last", 5),
@@ -156,6 +193,21 @@ def test_an_optional_is_dropped_only_if_nobody_asked_for_it(text, added, is_drop
     tools = compile_tools([{"name": "f", "parameters": {"properties": properties}}], "tools")
     findings = check([call("f", to="Bo", **added)], tools, Evidence(text), lambda _: 1.0)
     assert (findings.calls == [call("f", to="Bo")], not findings.faults) == (is_dropped, is_dropped)
+
+
+@pytest.mark.parametrize(
+    ("hints", "arguments"),
+    [({}, {"user_id": 42}), ({"destructiveHint": True}, {"user_id": 42, "state": "done"})],
+)
+def test_a_call_never_loses_its_target(hints, arguments):
+    declared = {
+        "name": "f",
+        "parameters": {"properties": {"user_id": NUMBER, "state": TEXT}},
+        "annotations": hints,
+    }
+    evidence = Evidence("delete Dana's done tasks")
+    (fault,) = check([call("f", **arguments)], compile_tools([declared], "t"), evidence, lambda _: 0.1).faults
+    assert fault.name == "f.user_id"
 
 
 @hypothesis.given(

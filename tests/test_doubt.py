@@ -40,6 +40,7 @@ def test_doubt_is_withheld_with_a_question(server):
             "tool": "get_weather",
             "argument": None,
             "choices": ["yes", "no"],
+            "problem": None,
             "text": QUESTION,
         }
     ]
@@ -144,9 +145,35 @@ def test_a_bad_level_is_an_error(server, level):
 @pytest.mark.parametrize(
     ("answer", "texts"),
     [
-        (True, ["yes", "Yes!", "ok, go ahead", "That's right.", "ja bitte", "Sí, gracias", "好的"]),
+        (
+            True,
+            [
+                "yes",
+                "Yes!",
+                "ok, go ahead",
+                "That's right.",
+                "ja bitte",
+                "yes, delete it",
+                "👍🏽",
+                "Sí, gracias",
+                "好的",
+            ],
+        ),
         (False, ["no", "No, thanks", "don't", "nein"]),
-        (None, ["", "ok?", "yes but in Oslo", "no, Oslo", "yes no", "please", "yesterday", "not sure"]),
+        (
+            None,
+            [
+                "",
+                "ok?",
+                "yes but in Oslo",
+                "no, Oslo",
+                "yes no",
+                "yes, cancel it",
+                "please",
+                "yesterday",
+                "not sure",
+            ],
+        ),
     ],
 )
 def test_only_a_plain_yes_agrees(answer, texts):

@@ -1,5 +1,6 @@
 """`--fallback`, against real servers and against one that is made to fail."""
 
+import datetime
 import http.server
 import json
 import os
@@ -11,7 +12,11 @@ import time
 import pytest
 
 from benchmarks.launch import Server, free_port, send
-from tests.support import LAGOS, LAGOS_CALLS, WEATHER, call, run, wait_until
+from needle.answering import offers
+from needle.notation.interface import Preamble
+from needle.protocol import Job, Turn
+from needle.tools.toolset import compile_tools
+from tests.support import LAGOS, LAGOS_CALLS, WEATHER, call, example, run, tool, wait_until
 
 KEY = "the-fallbacks-key"
 UNSURE = "Shall I do this: get weather (city: Lagos)?"
@@ -87,6 +92,33 @@ def test_it_answers_what_needle_is_unsure_of_and_that_is_said(pair, ask):
 def test_it_may_say_that_no_tool_fits(ask):
     reply = ask(completion(content="I cannot."))
     assert (reply["function_calls"], reply["reason"], reply["answered_by"]) == ([], None, "fallback")
+
+
+def test_if_it_has_a_question_too_needles_stands(ask):
+    assert ask(completion(content="Which Lagos?"))["message"] == UNSURE
+
+
+def test_a_tool_that_always_asks_does_so_for_its_calls_too(ask):
+    careful = [example("weather")[0] | {"min_confidence": 1}]
+    reply = ask(completion(("get_weather", {"city": "Lagos, Nigeria"})), tools=careful, session="careful")
+    assert (reply["reason"], reply["answered_by"]) == ("unsure", "fallback")
+    assert ask(500, "yes", session="careful")["function_calls"] == [
+        call("get_weather", city="Lagos, Nigeria")
+    ]
+
+
+def test_an_id_may_open_a_line_of_a_result():
+    tools = [tool("open_note", "Open a note.", note_id={"type": "string"})]
+    results = {"text": "Notes:\nab12cd Shopping\nef34gh Holiday"}
+    job = Job(
+        [Turn("open Holiday"), Turn(results=json.dumps(results))],
+        1,
+        given=[call("open_note", note_id="ef34gh")],
+    )
+    assert (
+        offers.check(job, Preamble(compile_tools(tools, "tools"), "", datetime.date.today())).calls
+        == job.given
+    )
 
 
 def test_it_gets_the_conversation_with_its_results(pair, ask):

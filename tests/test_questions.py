@@ -29,7 +29,7 @@ def asked(schema, value, name="x"):
             'What should the cc be? "soon" is longer than 3 characters.',
         ),
         ("x", TEXT | {"title": "Delivery Address"}, ..., "What should the delivery address be?"),
-        ("to", TEXT | {"description": "Who gets it. Required."}, ..., "What should the to be? (Who gets it)"),
+        ("to", TEXT | {"description": "Who gets it. Required."}, ..., "What should “to” be? (Who gets it)"),
         ("day", TEXT | {"description": "In the format YYYY-MM-DD"}, ..., "What should the day be?"),
         (
             "room",
@@ -37,7 +37,19 @@ def asked(schema, value, name="x"):
             ...,
             "What should the room be? Choose den or hall.",
         ),
-        ("x", TEXT | {"x-question": "Wohin?"}, ..., "Wohin?"),
+        ("x", TEXT | {"x-question": "Wohin?", "maxLength": 1}, "soon", "Wohin?"),
+        (
+            "rank",
+            {"oneOf": [{"const": 1, "title": "Low"}, {"const": 2, "title": "High"}]},
+            ...,
+            "What should the rank be? Choose 1 or 2.",
+        ),
+        (
+            "items",
+            {"type": "array", "items": {"properties": {"size": TEXT}, "required": ["size"]}},
+            [{"size": "soon"}, {}],
+            "What should the size be for item 2?",
+        ),
         (
             "code",
             TEXT | {"pattern": r"^\d{4}$"},
@@ -64,6 +76,7 @@ def test_the_facts_come_as_data(server):
             "tool": "set_timer",
             "argument": "minutes",
             "choices": [],
+            "problem": None,
             "text": reply["message"],
         }
     ]

@@ -31,7 +31,12 @@ def applied(verdict: Verdict, catalogue: ToolSet, usual: float) -> Verdict:
         validation=Validation(ungrounded=[], negation=False, unsure=names),
         questions=[
             Question(
-                reason="unsure", tool=names[0], argument=None, choices=["yes", "no"], text=verdict.proposal
+                reason="unsure",
+                tool=names[0],
+                argument=None,
+                choices=["yes", "no"],
+                problem=None,
+                text=verdict.proposal,
             )
         ],
         is_doubtful=True,

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from needle.answering import verdicts
+from needle.answering import doubt, verdicts
 from needle.notation.interface import Answer, Preamble
 from needle.protocol import Job, Offer, Verdict
 from needle.retrieval.shortlist import Candidate
@@ -30,4 +30,8 @@ def check(job: Job, preamble: Preamble) -> Verdict:
         shape = preamble.tools.tools[call["name"]].shape
         if not shape.extra and not call["arguments"].keys() <= (shape.fields or {}).keys():
             return Verdict(replace(job.turns[-1], withheld="invalid"))
-    return verdicts.judge(Answer(calls), lambda _: 1.0, preamble, job.turns, must_call=False, extracts=False)
+    verdict = verdicts.judge(
+        Answer(calls), lambda _: 1.0, preamble, job.turns, must_call=False, extracts=False
+    )
+    # Only a tool whose own level is 1, which means "always ask", is still asked about.
+    return doubt.applied(replace(verdict, confidence=1.0), preamble.tools, 0)

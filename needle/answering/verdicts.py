@@ -1,5 +1,6 @@
 """The verdict on a turn, from what the model wrote and what the checks found."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,6 +13,9 @@ from needle.protocol import NEGATED_MESSAGE, Turn, Validation, Verdict
 from needle.tools import patterns
 from needle.values.resolver import resolve
 from needle.values.said import Said
+
+ESCAPE = re.compile(r'\\([nrt"/\\])')
+LIST_BREAKS = 5  # a system text with so many commas and line breaks is taken to list things
 
 
 def judge(
@@ -30,8 +34,8 @@ def judge(
         return Verdict(turn, reasoning="no tool fits the request")
 
     facts = preamble.clock.rest  # the digits of the clock would vouch for any date
-    said = [facts, *(text for past in turns for text in (past.input, past.results or ""))]
-    evidence = Evidence("\n".join(said))
+    said = [facts, *(text for past in turns for text in (past.input, _unescaped(past.results or "")))]
+    evidence = Evidence("\n".join(said), has_list=facts.count("\n") + facts.count(",") >= LIST_BREAKS)
     with patterns.time_limit():
         calls = resolve(answer.calls, preamble.tools, preamble.clock.now(), Said(turns, facts))
         findings = check(calls, preamble.tools, evidence, certainty, extracts, written=answer.calls)
@@ -50,6 +54,11 @@ def judge(
         proposal=questions.for_calls(findings.calls, answer.calls, preamble.tools),
         indirect=findings.indirect,
     )
+
+
+def _unescaped(results: str) -> str:
+    """In JSON text, the `n` of a line break would seem to begin the next word."""
+    return ESCAPE.sub(lambda escape: "\n" if escape[1] in "nrt" else escape[1], results)
 
 
 def truncated(turn: Turn, reached: int, asked: int) -> Verdict:

@@ -6,6 +6,7 @@ Each function takes folded text, and a value that is not in that text as it stan
 import difflib
 import os
 import re
+from collections.abc import Callable
 
 from needle.values.lazy import regex
 from needle.values.numbers import DECIMAL, GROUPED, WRITTEN, numbers_in
@@ -15,16 +16,23 @@ LEAST_DICTATED, COPIED_SHARE = 5, 0.7  # a text of so many words, so much of it 
 
 # A dash that opens a line of words is a bullet, and one after a number is a range or a subtraction.
 NEGATIVE = regex(
-    r"(?:(?<![\w)/.%-])(?<!\d )(?!(?<![^\n])-\d+ [a-z])[-−]|\b(?:negative|(?:to|at|is|of) minus) )"
-    r"[$€£]?\d+(?:[.,]\d+)*"
+    r"(?<!\d )(?:(?<![\w)/.%-])(?!(?<![^\n])-\d+ [a-z])[-−]|\b(?:negative|minus) )"
+    r"[$€£]?\d+(?:[.,]\d+)*(?![\d%])"
 )
 SMALL_UNIT = regex(
-    r"\bcents?\b|centi|pence|minor|smallest|milli|per ?cent|%|basis|gram|met(?:er|re)|\b(?:[cm]m|m[sl]|m?g)\b"
+    r"\b(?:cents?|pence|paise|minor|smallest|basis|grams?|met(?:er|re)s?|[cm]m|m[sl]|mg|100)\b"
+    r"|\b(?:centi|milli|per ?cent)|%"
 )
 CLOCK = regex(r"(?<![\d:+-])(\d\d?):(\d\d)")
 NAMES_AN_HOUR = regex(r"\bat \d\d?\b|\d ?[ap]\.?m\b|\d:\d\d|o.clock")
+HALF_OF_DAY = regex(r"(?<![\d:.])(\d\d?)(?:[:.]\d\d)? ?([ap])\.?m\b")
 NAMES_A_LENGTH = regex(r"minut|hour|second|\bmins?\b|\bhrs?\b|\dh\b|noon|night")
-IS_UTC = regex(r"\d(?:z|\+00:?00)$")
+IS_DERIVED = regex(
+    r"\d(?:z|\+00:?00)$|\b(?:utc|gmt|ends?|until|finish)\b"
+)  # from a zone, or from a usual length
+# A message that is passed on rightly changes these.
+PERSONS = {"you", "your", "yours", "yourself", "are", "were", "have", "our", "mine"}
+NEGATIONS = {"not", "t", "never", "no", "cannot"}
 
 
 def loses_sign(value: float, text: str) -> bool:
@@ -65,28 +73,48 @@ def is_form_of(word: str, other: str) -> bool:
     )
 
 
-def is_other_time(value: str, text: str) -> bool:
-    """The text names an hour, and no sum of its numbers comes near the value's."""
-    if not (clock := CLOCK.search(value)) or clock[0] in ("00:00", "23:59") or IS_UTC.search(value):
+def is_other_time(value: str, text: str, described: str, numbers: Callable[[], set[float]]) -> bool:
+    """The text names an hour, and the value follows from none of its `numbers`."""
+    if not (clock := CLOCK.search(value)) or clock[0] in ("00:00", "23:59") or not NAMES_AN_HOUR.search(text):
         return False
-    if not NAMES_AN_HOUR.search(text) or NAMES_A_LENGTH.search(text):
+    if NAMES_A_LENGTH.search(text) or IS_DERIVED.search(f"{described} {value}"):
         return False
-    numbers = {int(number) for number in numbers_in(text) if number <= 2400}
-    hours = {number if number <= 24 else number // 100 for number in numbers if not 24 < number < 100}
-    near = {hour + step for hour in hours for step in {-1, 0, 1, *hours - {hour}}}
-    return int(clock[1]) % 12 not in {hour % 12 for hour in near}
+    hour, minute = int(clock[1]), int(clock[2])
+    written = {int(run) for run in re.findall(r"(?<!\d)\d{1,4}(?!\d)", text)}
+    parts = {part for number in written if number >= 100 for part in divmod(number, 100)}  # as in 0730
+    said = {number for number in written | parts | set(map(int, numbers())) if number < 100}
+    meant = {int(h) % 12 + 12 * (half == "p") for h, half in HALF_OF_DAY.findall(text)}
+    if len(said - {minute}) == 1 and meant == {(hour + 12) % 24} and not HALF_OF_DAY.search(value):
+        return True
+    if (
+        minute % 15
+        and minute not in {sign * number % 60 for number in said for sign in (1, -1)}
+        and len(said) < 3
+    ):
+        return True
+    hours = {number for number in said if number <= 24}
+    near = {one + sign * other for one in hours for other in hours - {one} | {0} for sign in (1, -1)}
+    return not {hour % 12, (hour + bool(minute)) % 12} & {number % 12 for number in near}
 
 
 def changes_words(words: list[str], said: list[str]) -> bool:
-    """Most of it is copied in order, but a word that nobody said stands in for another."""
-    if len(words) < LEAST_DICTATED or not (new := set(words).difference(said)):
+    """Most of it is copied in order, but a word stands in for another, or a "not" is gone."""
+    if len(words) < LEAST_DICTATED:
         return False
-    matcher = difflib.SequenceMatcher(None, words, said)
+    matcher, new = difflib.SequenceMatcher(None, words, said), set(words).difference(said, PERSONS)
     if sum(block.size for block in matcher.get_matching_blocks()) < COPIED_SHARE * len(words):
         return False
-    return any(
-        word in new and len(word) > 2 and not word.isdigit()  # a number or a code may be a conversion
-        for kind, start, end, _, _ in matcher.get_opcodes()
-        if kind == "replace"
-        for word in words[start:end]
-    )
+    for kind, start, end, first, last in matcher.get_opcodes():
+        was = said[first:last]
+        if kind == "insert" and 0 < start < len(words) and len(was) == 1 and was[0] in NEGATIONS:
+            return True
+        if kind == "replace" and any(_stands_in(word, was) for word in words[start:end] if word in new):
+            return True
+    return False
+
+
+def _stands_in(word: str, was: list[str]) -> bool:
+    """As against a mended spelling, a code, or digits for a number in words."""
+    if word.isdigit():
+        return any(other.isdigit() and len(other) == len(word) for other in was[:1] + was[-1:])
+    return len(word) > 2 and not difflib.get_close_matches(word, was, 1, 0.8)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from needle.checks import gaps, questions
-from needle.checks.grounding import Evidence, Support
+from needle.checks.grounding import Evidence, Support, is_id
 from needle.notation.syntax import ArgumentPath
 from needle.protocol import Call, Question, Reason
 from needle.tools.place import show
@@ -38,7 +38,8 @@ class Fault:
             tool=self.tool.name,
             argument=".".join(map(str, self.path[1:])) or None,
             choices=questions.choices(self.tool, self.path),
-            text=f"{questions.for_value(self.tool, self.path, names_tool)} {self.problem}".strip(),
+            problem=self.problem or None,
+            text=questions.for_value(self.tool, self.path, self.problem, names_tool),
         )
 
 
@@ -83,7 +84,12 @@ def check(
             if support is None:
                 faults[path] = Fault("missing", path, tool)
             elif support is not Support.STATED and certainty(path) < support.value:
-                was_asked = support is Support.ALTERED or evidence.hints_at(value, key)
+                # A value that the model is fairly sure of may be a translation.
+                was_asked = support is Support.ALTERED or (
+                    support is Support.ABSENT and certainty(path) > 0.5
+                )
+                is_target = tool.manner.is_destructive or (is_id(key, shape) and len(call["arguments"]) == 1)
+                was_asked = was_asked or is_target or evidence.hints_at(value, key)
                 problem = f"The request does not say {show(value)}."
                 faults[path] = Fault("ungrounded", path, tool, problem, was_asked)
             elif value is not None:

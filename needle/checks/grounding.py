@@ -14,7 +14,7 @@ from typing import Any
 
 from needle.checks import alterations
 from needle.tools.shapes import Shape
-from needle.values.numbers import digits_in, numbers_in
+from needle.values.numbers import digits_in, in_each_language, numbers_in
 
 # Decimal prefixes and percentages; minutes, hours, days, weeks and years in one another.
 FACTORS = [10.0**power for power in (1, 2, 3, 6, 9)] + [7, 12, 24, 60, 365, 1024, 1440, 3600, 60_000, 86_400]
@@ -34,11 +34,13 @@ WORD = re.compile(r"[^\W\d_]+|\d+")
 QUANTITY = re.compile(r"(\d{1,15}(?:\.\d+)?) ?[a-z%]{0,4}")
 FILLERS = {"the", "and", "for", "you", "this", "that", "with"}
 # The names of parameters, as words.
-IS_ID = re.compile(r"\b(?:uu|gu)?ids?$")
-IS_NAME = re.compile(r"^name$|\b(?:devices?|entity|entities)(?: names?)?$")
+IS_ID = re.compile(r"(?<!zone )(?<!locale )(?<!language )\b(?:uu|gu)?ids?$")
+IS_DEVICE = re.compile(r"\b(?:devices?|entity|entities)(?: names?)?$")
+RANGE = re.compile(r"(?<!\d)(\d{1,9}) ?(?:-|–|to|through) ?(\d{1,9})(?!\d)")
 # What would make a copy part of something longer, before it and after it.
 WORD_EDGES = re.compile(r"[a-z0-9]{2}$"), re.compile(r"[a-z0-9]{2}")
-TOKEN_EDGES = re.compile(r"[a-z0-9_].$|[a-z0-9][.+].$"), re.compile(r".[a-z0-9_]|.[-.@][a-z0-9]")
+ID_EDGES = re.compile(r"[a-z0-9_].$|[a-z0-9]\..$"), re.compile(r".[a-z0-9_]|.[-@][a-z0-9]|.\.\d")
+ADDRESS_EDGES = re.compile(r"[a-z0-9_].$|[a-z0-9][-.+].$"), re.compile(r".[a-z0-9_]|.[-.][a-z0-9]")
 
 
 class Support(enum.Enum):
@@ -69,9 +71,14 @@ def spelled_out(name: str) -> str:
     return " ".join(words_in(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
 
 
+def is_id(key: str, shape: Shape) -> bool:
+    return bool(IS_ID.search(spelled_out(key))) or shape.notes.get("format") == "uuid"
+
+
 class Evidence:
-    def __init__(self, text: str) -> None:
-        self._original, self._text = text, fold(text)
+    def __init__(self, text: str, has_list: bool = False) -> None:
+        """`has_list` says that the system text lists things, from which a `name` must then be taken."""
+        self._original, self._text, self._has_list = text, fold(text), has_list
         self._sequence = words_in(self._text)
         self._words, self._letters = set(self._sequence), "".join(self._sequence)
 
@@ -82,6 +89,11 @@ class Evidence:
     @functools.cached_property
     def _numbers(self) -> set[float]:
         return numbers_in(self._text)
+
+    @functools.cached_property
+    def _numbers_in_any_language(self) -> set[float]:
+        heard = " ".join(in_each_language(self._original.lower()))
+        return {number for number in self._numbers | numbers_in(heard) if math.isfinite(number)}
 
     @functools.cached_property
     def _mentions_time(self) -> bool:
@@ -97,7 +109,7 @@ class Evidence:
         name, description = spelled_out(key), fold(shape.notes.get("description", ""))
         rules = EXAMPLES.sub("", description)
         examples = description.removeprefix(rules) + fold(str(shape.notes.get("examples", "")))
-        if IS_ID.search(name) or shape.notes.get("format") == "uuid":
+        if is_id(key, shape):
             return self._id(fold(str(value)).strip(), rules, examples)
         if isinstance(value, str):
             return self._string(value.strip(), name, rules, examples)
@@ -107,7 +119,9 @@ class Evidence:
         """Whether the text may have asked for this parameter, whatever the model made of it."""
         name = spelled_out(key)
         words = {word for word in words_in(f"{fold(str(value))} {name}") if len(word) > 1} - FILLERS - {"id"}
-        return bool(IS_NAME.search(name)) or any(word[:4] in self._stems for word in words)
+        return (
+            name == "name" or bool(IS_DEVICE.search(name)) or any(word[:4] in self._stems for word in words)
+        )
 
     def _has(self, part: str, edges: tuple[re.Pattern[str], re.Pattern[str]]) -> bool:
         """Whether `part` is in the text, and not only as a piece of something longer."""
@@ -125,18 +139,29 @@ class Evidence:
     def _id(self, value: str, rules: str, examples: str) -> Support:
         """An id cannot be translated or guessed. It may be respelled, or padded to its form."""
         words, digits = words_in(value), re.sub(r"\D", "", value)
-        if self._has(value, TOKEN_EDGES):
+        if self._has(value, ID_EDGES):
             return Support.STATED
-        if re.fullmatch(r"[^\d\s]{0,12}\d{1,15}", value):
-            said = {int(word) for word in self._words if word.isdecimal() and len(word) < 20}
-            is_spoken = len(digits) >= 4 and not any(digits in word for word in self._words)
-            if int(digits) in said | self._numbers or (is_spoken and self._has_digits(digits)):
+        if padded := re.fullmatch(r"([^\d\s]{0,12})(\d{1,15})", value):
+            number, prefix = int(digits), "".join(words_in(padded[1]))
+            prefixes = set(re.findall(rf"([a-z]+)[-_]0*{number}(?!\d)", self._text))
+            if prefix and prefixes - {prefix}:  # it was said with another
+                return Support.ALTERED
+            if number in self._numbers or any(word.lstrip("0") == str(number) for word in self._words):
                 return Support.CONVERTED
+            is_in_range = any(int(low) < number < int(high) for low, high in RANGE.findall(self._text))
+            is_spoken = len(digits) >= 4 and not any(digits in word for word in self._words)
+            if (
+                is_in_range
+                or number in self._numbers_in_any_language
+                or (is_spoken and self._has_digits(digits))
+            ):
+                return Support.INDIRECT
         if value not in self._text and words and f" {' '.join(words)} " in f" {' '.join(self._sequence)} ":
             return Support.CONVERTED
-        for described, support in ((rules, Support.INDIRECT), (examples, Support.EXAMPLE)):
-            if value.isalpha() and re.search(rf"['\"`]{re.escape(value)}['\"`]", described):
-                return support  # such as "primary" for the user's own calendar
+        if words and value not in self._text and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", rules):
+            return Support.INDIRECT  # such as "primary" for the user's own calendar
+        if value.isalpha() and value in words_in(examples):
+            return Support.EXAMPLE
         return Support.INVENTED
 
     def _amount(self, value: float, described: str) -> Support | None:
@@ -152,9 +177,11 @@ class Evidence:
         is_number = re.fullmatch(r"-?\d{1,15}(\.\d+)?", value)
         if is_number and (support := self._amount(float(value), f"{name} {rules}")):
             return support
-        if self._has(value, TOKEN_EDGES if EMAIL.fullmatch(value) else WORD_EDGES):
+        if self._has(value, ADDRESS_EDGES if EMAIL.fullmatch(value) else WORD_EDGES):
             return Support.STATED
-        if alterations.is_other_time(value, self._text) and value not in rules:
+        if value not in rules and alterations.is_other_time(
+            value, self._text, f"{name} {rules}", lambda: self._numbers_in_any_language
+        ):
             return Support.ALTERED
         if MOMENT.fullmatch(value):
             return Support.STATED if self._numbers or self._mentions_time else Support.ABSENT
@@ -167,7 +194,8 @@ class Evidence:
             return Support.ALTERED
         if alterations.changes_words(words, self._sequence):
             return Support.ALTERED
-        if IS_NAME.search(name) and not all(map(self._has_form_of, words)):
+        must_be_known = IS_DEVICE.search(name) or (name == "name" and self._has_list)
+        if must_be_known and not all(map(self._has_form_of, words)):
             return Support.INVENTED
         if any(word[:4] in self._stems for word in words if len(word) > 2 or word.isdigit()):
             return Support.STATED
@@ -205,7 +233,7 @@ class Evidence:
                 return Support.STATED
             return Support.ALTERED if "@" in self._text else Support.INVENTED
         if url := URL.fullmatch(value):
-            if url[1] in self._text:
+            if self._has(url[1], WORD_EDGES):
                 return Support.STATED
             name = max(url[1].split(".")[:-1] or [url[1]], key=len)
             named = "".join(words_in(name)) in self._letters and not re.search(
@@ -216,6 +244,8 @@ class Evidence:
         if len(digits) >= 5 and LONG_NUMBER.fullmatch(value):
             if digits.startswith("0") and digits.lstrip("0") in self._words:  # padded to its form
                 return Support.CONVERTED
+            if any(word.startswith(digits) and word != digits for word in self._words):
+                return Support.ALTERED
             # A phone number may have gained a country code, of up to three digits.
             if self._has_digits(*(digits[cut:] for cut in range(4 if value.startswith("+") else 1))):
                 return Support.STATED

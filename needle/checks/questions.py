@@ -14,30 +14,41 @@ from needle.values.lazy import regex
 
 CHOICES_LISTED, LONGEST_HINT = 12, 80
 BREAK = regex(r"[\s_.-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+NO_NOUN = regex(r"(?:to|from|at|on|in|by|for|when|where|who|what|until|since)$|(?:is|has|should) ")
 FOR_PROGRAMMERS = regex(r"(?i)format|\biso\b|\brfc|yyyy|hh:|regex|pattern|unix|epoch|null|json|[\\`{_]")
 SENTENCE_END = regex(r"(?<!e\.g)(?<!i\.e)\.(?:\s|$)|\n")
 MOMENT = regex(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?::[\d.]+)?(?:(Z|\+00:00)|[-+][\d:]+)?")
 
 
 def spoken(name: str) -> str:
-    """`dueDate` and `due_date` as "due date". An abbreviation keeps its capitals."""
-    return " ".join(word if word.isupper() else word.lower() for word in BREAK.split(name) if word) or name
+    """`dueDate`, `due_date` and "Due Date" as "due date". Other capitals stay, as in "GitHub URL"."""
+    words = name.split() if " " in name else filter(None, BREAK.split(name))
+    return " ".join(word.lower() if word.istitle() else word for word in words) or name
 
 
-def for_value(tool: Tool, path: ArgumentPath, names_tool: bool) -> str:
+def for_value(tool: Tool, path: ArgumentPath, problem: str, names_tool: bool) -> str:
     """The parameter's own question, or one made from its title, description and choices."""
     keys = [(key, shape_at(tool.shape, path[:at])) for at, key in enumerate(path, 1) if isinstance(key, str)]
-    if keys and (own := keys[-1][1].notes.get("x-question")):
-        return str(own)
-    label = " ".join(spoken(shape.notes.get("title", key)) for key, shape in keys[-2:]) or "details"
-    question = f"What should the {label} be{f' for {spoken(tool.manner.title)}' * names_tool}?"
-    if 1 < len(options := choices(tool, path)) <= CHOICES_LISTED:
+    notes = keys[-1][1].notes if keys else {}
+    if "x-question" in notes:
+        return str(notes["x-question"])
+    names = [spoken(shape.notes.get("title", key)) for key, shape in keys[-2:]] or ["details"]
+    whose = f" for {spoken(tool.manner.title)}" * names_tool
+    if len(path) > 2 and isinstance(item := path[-2], int):
+        names, whose = names[-1:], f" for item {item + 1}"
+    label = " ".join(names)
+    question = f"What should {f'“{label}”' if NO_NOUN.match(label) else f'the {label}'} be{whose}?"
+    return " ".join(filter(None, [question, _hint(label, notes, choices(tool, path)), problem]))
+
+
+def _hint(label: str, notes: dict[str, Any], options: list[Any]) -> str:
+    if 1 < len(options) <= CHOICES_LISTED:
         *first, last = map(_word, options)
-        return f"{question} Choose {', '.join(first)} or {last}."
-    hint = SENTENCE_END.split(keys[-1][1].notes.get("description", "").strip())[0] if keys else ""
+        return f"Choose {', '.join(first)} or {last}."
+    hint = SENTENCE_END.split(notes.get("description", "").strip())[0]
     adds_to_label = not set(re.findall(r"\w+", hint.lower())) <= {"the", "a", "an", *label.lower().split()}
     is_plain = adds_to_label and len(hint) <= LONGEST_HINT and not FOR_PROGRAMMERS.search(hint)
-    return f"{question} ({hint})" if is_plain else question
+    return f"({hint})" if is_plain else ""
 
 
 def choices(tool: Tool, path: ArgumentPath) -> list[Any]:

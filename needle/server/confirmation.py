@@ -6,19 +6,21 @@ from dataclasses import replace
 from needle.protocol import DECLINED_MESSAGE, Turn, Verdict
 
 YES = (
-    r"yes|yeah|yep|yup|y|sure|ok|okay|correct|right|exactly|confirm(?:ed)?|go ahead|do it|do that|please do"
-    r"|that ?s (?:right|correct|it)|of course|ja|jawohl|oui|s[iíì]|sim|tak|да|是的?|对|好的?|はい|네|예|👍"
+    r"yes|yeah|yep|yup|y|sure(?: thing)?|ok|okay|al+ ?right|fine|correct|right|exactly|confirm(?:ed)?"
+    r"|absolutely|go ahead|go for it|do it|do that|please do|sounds good|that ?s (?:right|correct|it)|of course"
+    r"|yes (?!cancel|stop|skip|forget|drop|scrap|leave|undo|change|not|ignore)[a-z]+ (?:it|them)"
+    r"|ja|jawohl|genau|oui|d accord|s[iíì]|vale|claro|va bene|sim|tak|да|是的?|对|好的?|はい|네|예|👍[🏻-🏿]?"
 )
 NO = (
     r"no|nope|nah|n|cancel|stop|wrong|never ?mind|don ?t|do not|don ?t do (?:it|that)"
     r"|nein|nee|non|não|nie|нет|不是?|不要|いいえ|아니요|👎"
 )
-POLITE = r"please|thanks|thank you|bitte|danke|merci|gracias|grazie|por favor|graag"
+POLITE = r"please|thanks|thank you|bitte|danke|merci|gracias|grazie|por favor|graag|gerne?|お願いします"
 ANSWERS = {
     answer: re.compile(rf"(?:(?:{POLITE}) )?(?:{words})(?: (?:{words}|{POLITE})){{0,3}}")
     for answer, words in ((True, YES), (False, NO))
 }
-PUNCTUATION = re.compile(r"[\s,.!¡'’。，！]+")  # not a question mark: "ok?" agrees to nothing
+PUNCTUATION = re.compile(r"[\s,.!¡'’。，、！]+")  # not a question mark: "ok?" agrees to nothing
 
 
 def agrees(text: str) -> bool | None:

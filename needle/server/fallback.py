@@ -69,12 +69,14 @@ class Fallback:
             return own.verdict, str(error)
         except (Refusal, TimeoutError):
             return own.verdict, "its calls could not be checked"
-        if checked and not checked.calls:
-            return own.verdict, f"its calls were {checked.turn.withheld}"
+        if checked and not checked.proposal:
+            return own.verdict, f"its calls failed the checks ({checked.turn.withheld})"
         if checked:
             verdict = checked
-        elif own.verdict.turn.withheld not in (None, "unsure"):  # it agrees that nothing can be called yet
-            return own.verdict, None
+        elif own.verdict.turn.withheld and (
+            own.verdict.turn.withheld != "unsure" or not words or "?" in words
+        ):
+            return own.verdict, None  # it has a question too, and needle knows the answers only to its own
         elif turn.results is not None:
             verdict = Verdict(replace(turn, message=words), "respond", reasoning="answered from the results")
         else:

@@ -95,12 +95,12 @@ class ShapeBuilder:
                 if sum(trail[:-1]) >= (3 if 1 < len(self._references.recursive) <= 4 else 2):
                     return ANYTHING  # deeper levels are left to the check against the schema
                 trail = (*trail[:-1], True)
-            return self._build(_both(target, schema), place, trail)
+            return self._build(_both(_untitled(target), schema), place, trail)
         if "allOf" in schema:
             return self._build(self._flatten(schema.pop("allOf"), schema, place), place, trail)
         for key in ("anyOf", "oneOf"):
             if options := schema.pop(key, None):
-                shapes = [self._build(_both(option, schema), place, trail) for option in options]
+                shapes = [self._build(_both(_untitled(option), schema), place, trail) for option in options]
                 union = _any_of(shapes)
                 return replace(union, notes=union.notes | _notes(schema) | _legend(schema, options))
         if schema.get("not") in ({}, True):
@@ -190,6 +190,15 @@ class ShapeBuilder:
 
 def _notes(schema: dict[str, Any]) -> dict[str, Any]:
     return {key: schema[key] for key in NOTES if schema.get(key) not in (None, "")}
+
+
+def _untitled(schema: Schema) -> Schema:
+    """The title of a definition or an alternative names a type, and not the parameter that has it."""
+    return (
+        {key: value for key, value in schema.items() if key != "title"}
+        if isinstance(schema, dict)
+        else schema
+    )
 
 
 def _defaults_to_empty(schema: Schema | None) -> bool:

@@ -43,7 +43,7 @@ SEPARATORS = re.compile("['\u00a0\u202f]")
 GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+(?:\.\d+)?")
 GROUPED_BY_POINTS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
 DECIMAL = re.compile(r"\d[.,]\d\d?$")
-LANGUAGES = ("en", "es", "de", "fr", "it", "nl", "pt", "da")
+LANGUAGES = ("en", "es", "de", "fr", "it", "nl", "pt")  # not Danish, in which "to" is 2
 WORD_OR_DIGIT = re.compile(r"[a-z]+|\d")
 
 
@@ -73,11 +73,15 @@ def digits_in(text: str) -> Iterator[str]:
     spoken = {word: str(value) for word, value in UNITS.items()} | {"oh": "0"}
     yield "".join(word if word.isdigit() else spoken.get(word, "") for word in WORD_OR_DIGIT.findall(text))
     yield "".join(str(int(value)) for c in text if (value := unicodedata.numeric(c, 10)) < 10)
+    yield from (re.sub(r"\D", "", heard) for heard in in_each_language(text))
 
+
+def in_each_language(text: str) -> Iterator[str]:
+    """The text with one language's number words as digits."""
     from text_to_num import alpha2digit  # few requests get this far
 
     for language in LANGUAGES:
-        yield re.sub(r"\D", "", alpha2digit(text, language, threshold=0))
+        yield alpha2digit(text, language, threshold=0)
 
 
 def _spelled(words: list[str]) -> set[float]:

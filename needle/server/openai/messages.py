@@ -12,7 +12,7 @@ from needle.server.confirmation import agrees, is_forgotten
 from needle.tools.place import show
 
 NO_TOOL_MESSAGE = "None of my tools can do that."
-OUR_QUESTION = re.compile(r"What should the .+ be\b.*\?")
+OUR_QUESTION = re.compile(r"What should (?:the .+|“.+”) be\b.*\?")
 OWN_QUESTION = re.compile(rb'"x-question"\s*:\s*("(?:[^"\\]|\\.)*")')
 OUR_CONFIRMATION = CONFIRMATION.partition("{")[0]
 
