@@ -35,6 +35,8 @@ INSTRUCTION_SET = _instruction_set()
 HAS_KERNEL = INSTRUCTION_SET is not None
 needs_kernel = pytest.mark.skipif(not HAS_KERNEL, reason="the kernel needs AVX2, or NEON with dot products")
 
+MAC_CC = [sys.executable, "-m", "ziglang", "cc", "-target", "aarch64-macos.13.3"]
+
 LAGOS = "what is the weather in Lagos"
 LAGOS_CALLS = [{"name": "get_weather", "arguments": {"city": "Lagos"}}]
 SLOW = "Save this note: " + "the tide came in and the tide went out, " * 400  # many seconds of prefill

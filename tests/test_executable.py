@@ -11,8 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.launch import EXECUTABLE, Server
-from tests.support import LAGOS, LAGOS_CALLS, WEATHER, is_gone, run, wait_until
+from benchmarks.launch import EXECUTABLE, ROOT, Server
+from build import macho
+from build.toolchain import WORK
+from tests.support import LAGOS, LAGOS_CALLS, MAC_CC, WEATHER, is_gone, run, wait_until
 
 pytestmark = pytest.mark.skipif(not EXECUTABLE, reason="needs NEEDLE_EXECUTABLE")
 
@@ -121,3 +123,11 @@ def test_a_user_without_a_home(tmp_path):
         == LAGOS_CALLS
     )
     wait_until(lambda: not list(tmp_path.iterdir()), 10)
+
+
+def test_the_launcher_compiles_for_macos(tmp_path):
+    shutil.copy(WORK / "toolchain/include/zstd.h", tmp_path)  # the build has fetched these
+    shutil.copy(WORK / "toolchain/include/zstd_errors.h", tmp_path)
+    flags = ["-c", "-Wall", "-Werror", '-DVERSION="0"', f"-I{tmp_path}"]
+    subprocess.run([*MAC_CC, *flags, ROOT / "build/launcher.c", "-o", tmp_path / "launcher.o"], check=True)
+    assert (tmp_path / "launcher.o").read_bytes().startswith(macho.THIN)

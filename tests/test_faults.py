@@ -1,6 +1,7 @@
 """Real processes, with faults injected into the worker."""
 
 import concurrent.futures
+import re
 import socket
 import time
 
@@ -10,6 +11,7 @@ import pytest
 from benchmarks import soak
 from benchmarks.launch import Server, free_port
 from needle import limits
+from needle.errors import DeviceError
 from tests.support import (
     LAGOS,
     LAGOS_CALLS,
@@ -150,6 +152,28 @@ def test_a_gpu_that_fails_to_start_gives_way_to_the_cpu(faults):
     with Server("--tools", WEATHER, "--device", "auto", env=faults.env) as server:
         assert server.ready().send("/health").body["device"] == "cpu"
         assert "; using the CPU" in server.log
+
+
+@pytest.mark.parametrize("model", ["tuned", "stock"])
+def test_a_gpu_that_proves_itself_is_used(faults, model, stock_model):
+    faults.arm("device", "sound GPU")
+    flags = ["--device", "vulkan", "--model", stock_model if model == "stock" else model]
+    with Server("--tools", WEATHER, *flags, env=faults.env) as server:
+        assert server.ready().send("/health").body["device"] == "vulkan"
+        assert server.complete(LAGOS)["function_calls"] == LAGOS_CALLS
+
+
+@pytest.mark.parametrize("batch", ["large", "small"])
+def test_a_gpu_that_computes_wrongly_is_left_for_the_cpu_or_is_an_error_if_named(faults, batch):
+    faults.arm("device", f"wrong in {batch} batches")
+    with Server("--tools", WEATHER, "--device", "auto", env=faults.env) as server:
+        assert server.ready().send("/health").body["device"] == "cpu"
+        assert server.complete(LAGOS)["function_calls"] == LAGOS_CALLS
+        assert re.search(f"warning: .*wrong answer in a {batch} batch.*using the CPU", server.log)
+    faults.arm("device", f"wrong in {batch} batches")
+    with Server("--tools", WEATHER, "--device", "vulkan", env=faults.env) as server:
+        assert server.process.wait(120) == DeviceError.exit_code
+        assert f"wrong answer in a {batch} batch" in server.log
 
 
 def test_the_port_is_closed_until_the_engine_is_ready(faults):

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from build import kernel
-from tests.support import INSTRUCTION_SET, needs_kernel
+from build import kernel, macho
+from tests.support import INSTRUCTION_SET, MAC_CC, needs_kernel
 from tests.synthetic import HIDDEN, LAYERS, VOCABULARY, WIDTH, write_weights
 
 TRANSCRIPT = Path(__file__).with_name("transcript.c")
@@ -105,3 +105,9 @@ def test_x86_needs_every_extension(tmp_path):
     assert output_of(program) == b"avx2"
     for cpu in "Nehalem", "max,-avx2", "max,-fma", "max,-f16c", "max,-xsave":
         assert (cpu, output_of("qemu-x86_64", "-cpu", cpu, program)) == (cpu, b"none")
+
+
+def test_the_kernel_builds_for_macos(tmp_path):
+    flags = [*kernel.FLAGS.split(), "-mcpu=apple_m1", "-Werror", "-shared"]  # Zig does not take -march
+    subprocess.run([*MAC_CC, *flags, kernel.SOURCE, "-o", tmp_path / "kernel"], check=True)
+    assert list(macho.needed((tmp_path / "kernel").read_bytes())) == ["/usr/lib/libSystem.B.dylib"]

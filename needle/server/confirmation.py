@@ -7,9 +7,10 @@ from needle.protocol import DECLINED_MESSAGE, Turn, Verdict
 
 YES = (
     r"yes|yeah|yep|yup|y|sure(?: thing)?|ok|okay|al+ ?right|fine|correct|right|exactly|confirm(?:ed)?"
-    r"|absolutely|go ahead|go for it|do it|do that|please do|sounds good|that ?s (?:right|correct|it)|of course"
+    r"|absolutely|go ahead|go for it|do it|do that|please do|sounds good|that ?s (?:right|correct|it)"
     r"|yes (?!cancel|stop|skip|forget|drop|scrap|leave|undo|change|not|ignore)[a-z]+ (?:it|them)"
-    r"|ja|jawohl|genau|oui|d accord|s[iíì]|vale|claro|va bene|sim|tak|да|是的?|对|好的?|はい|네|예|👍[🏻-🏿]?"
+    r"|of course|ja|jawohl|genau|oui|d accord|s[iíì]|vale|claro|va bene"
+    r"|sim|tak|да|是的?|对|好的?|はい|네|예|👍[🏻-🏿]?"
 )
 NO = (
     r"no|nope|nah|n|cancel|stop|wrong|never ?mind|don ?t|do not|don ?t do (?:it|that)"

@@ -15,7 +15,7 @@ from needle.answering.answerer import Answerer
 from needle.backends.interface import Backend
 from needle.backends.llamacpp import library
 from needle.errors import InputError, ModelError, NeedleError, Refusal
-from needle.worker import loading
+from needle.worker import loading, proof
 from needle.worker.pipe import Closed, Pipe
 from needle.worker.scheduler import Scheduler, finish
 from needle.worker.task import Task
@@ -53,6 +53,8 @@ def main(descriptor: int) -> None:
             if device == "cpu" and setup.device == "auto" and (absent := library.idle_backend()):
                 notify(f"this build found no {absent} device or driver; using the CPU", "warning")
             model, backend = loading.load(setup, gpu, pipe.attend, native)
+            if device != "cpu":
+                proof.prove(model, backend, pipe.attend)
             answerer = Answerer(
                 backend, model.vocabulary, loading.notation(model), setup, pipe.attend, notify
             )

@@ -4,6 +4,7 @@ The file that FAULT_FILE names holds {"stage", "fault", "times"}, and is read wh
 """
 
 import ctypes
+import dataclasses
 import json
 import os
 import signal
@@ -26,7 +27,23 @@ def throw():
     raise RuntimeError("injected")
 
 
+def pose_as_gpu(is_wrong):
+    """The CPU is taken for a GPU, which loses its tokens in the batches whose size `is_wrong`."""
+    from needle.backends.llamacpp import backend, library
+
+    def run(self, steps):
+        size = sum(len(step.tokens) for step in steps)
+        lost = [dataclasses.replace(step, tokens=[0] * len(step.tokens)) for step in steps]
+        return real_run(self, lost if is_wrong(size) else steps)
+
+    real_run, backend.LlamaBackend.run = backend.LlamaBackend.run, run
+    library.GPU_DEVICE_TYPES, library.BACKENDS["CPU"] = (0,), "vulkan"
+
+
 FAULTS = {
+    "sound GPU": lambda: pose_as_gpu(lambda size: False),
+    "wrong in large batches": lambda: pose_as_gpu(lambda size: size > 8),
+    "wrong in small batches": lambda: pose_as_gpu(lambda size: size == 1),
     "spin": spin,
     "hold the interpreter": lambda: ctypes.PyDLL(None).sleep(600),
     "stop": lambda: os.kill(os.getpid(), signal.SIGSTOP),
