@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from needle import limits
@@ -32,17 +33,24 @@ def token_work(start: int, end: int, doubling_depth: int = DOUBLING_DEPTH) -> fl
     return (end - start) * (1 + (start + end) / 2 / doubling_depth)
 
 
+def is_catalogue(count: int, share_of_context: Callable[[], float]) -> bool:
+    """Whether so many tools are better shortlisted, even if they would all fit."""
+    if limits.TOOLS_IN_PROMPT < count <= limits.SHORT_TOOLS_IN_PROMPT:
+        return 100 * share_of_context() > limits.SHORT_TOOLS_PERCENT
+    return count > limits.TOOLS_IN_PROMPT
+
+
 def assess(tools: ToolSet, settings: Settings) -> tuple[Cost, str, list[str]]:
     """The cost, a sentence that states it, and warnings about it."""
     sizes = {name: len(TOKEN.findall(describe(tool))) for name, tool in tools.tools.items()}
     context, cache_limit = settings.context, settings.cache_limit
     tokens, system = sum(sizes.values()), len(TOKEN.findall(settings.system))
-    is_catalogue = len(sizes) > limits.TOOLS_IN_PROMPT or (len(sizes) > 1 and tokens > context)
-    tokens += 0 if is_catalogue else system
-    work = sum(token_work(0, size) for size in (sizes.values() if is_catalogue else [tokens]))
+    is_large = is_catalogue(len(sizes), lambda: tokens / context) or (len(sizes) > 1 and tokens > context)
+    tokens += 0 if is_large else system
+    work = sum(token_work(0, size) for size in (sizes.values() if is_large else [tokens]))
     cost = Cost(tokens, math.ceil(tokens * TOKEN_BYTES / 2**20), math.ceil(work * TOKEN_SECONDS))
-    when = "in spare time, each request getting a shortlist" if is_catalogue else "at the first launch"
-    counted = "the tools and system text" if system and not is_catalogue else "the tools"
+    when = "in spare time, each request getting a shortlist" if is_large else "at the first launch"
+    counted = "the tools and system text" if system and not is_large else "the tools"
     sentence = (
         f"{counted} take about {cost.tokens:,} tokens "
         f"and {cost.megabytes:,} MiB of cache; one core evaluates them in about {cost.seconds:,} s, {when}"
@@ -54,9 +62,9 @@ def assess(tools: ToolSet, settings: Settings) -> tuple[Cost, str, list[str]]:
         for name, size in sizes.items()
         if size > min(context, LARGE_TOOL_TOKENS)
     ]
-    if (needed := system if is_catalogue else tokens) > context:
+    if (needed := system if is_large else tokens) > context:
         warnings.append(f"every prompt takes about {needed:,} tokens, so it cannot start; raise --context")
-    elif not is_catalogue and cost.seconds > SLOW_SECONDS:
+    elif not is_large and cost.seconds > SLOW_SECONDS:
         warnings.append(
             f"the first launch takes about {cost.seconds:,} s of one core; shorter tools start sooner"
         )

@@ -136,9 +136,8 @@ class Verdict:
 
     # What the confidence is made from.
     probability: float = 0.0  # of the model's tokens
-    tool_probability: float = 0.0  # of those that name the first tool, or say that none fits
     indirect: int = 0  # arguments that stand on the model's certainty alone, or were dropped
-    support: float = 0.0  # those three in one, by which attempts are compared
+    support: float = 0.0  # those two in one, by which attempts are compared
     share: float = 1.0  # what rival tools of a large catalogue leave to it
 
     @property

@@ -230,6 +230,12 @@ def test_an_example_from_the_description_is_not_a_source(value):
     assert reasons("weather in SF", schema, value, certainty=0.5) == []
 
 
+def test_an_id_may_come_from_the_list_in_its_description():
+    schema = NUMBER | {"description": "1 is Bangkok, and 2 is Phuket"}
+    assert reasons("Phuket, rated 4.2", schema, 2, 0.5, "province_id") == []
+    assert reasons("Phuket, rated 4.2", schema, 3, 1.0, "province_id") == ["ungrounded"]
+
+
 def test_a_fault_under_a_union_is_explained_by_its_own_branch():
     tools = compile_tools(
         [tool("f", x={"anyOf": [{"type": "integer", "maximum": 30}, {"type": "null"}]})], "tools"

@@ -18,7 +18,6 @@ from needle.answering.answerer import Answerer
 from needle.model.cache import ensure
 from needle.model.catalogue import EMBEDDER, RECIPES
 from needle.protocol import Job, Setup, Turn
-from needle.tools.toolset import compile_tools
 from needle.worker import loading
 from needle.worker.scheduler import finish
 from training.corpus import shared_option
@@ -52,7 +51,7 @@ def answer(shared: Path) -> Iterator[Sample]:
                     "got": verdict.calls or verdict.withheld_calls,
                     "reasoning": verdict.reasoning,
                     "kind": confidence.kind(verdict),
-                    "signs": confidence.features(verdict, compile_tools(question.tools, name)),
+                    "signs": confidence.features(verdict),
                     "right": question.is_right(verdict.calls),
                 }
 

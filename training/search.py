@@ -16,7 +16,7 @@ from needle.backends.llamacpp.embedder import Embedder
 from needle.model.cache import ensure
 from needle.model.catalogue import EMBEDDER, EMBEDDER_ADAPTER
 from needle.retrieval import ranking
-from needle.retrieval.stems import stems
+from needle.retrieval.lexical import stems
 from needle.tools.toolset import Tool, compile_tools
 from training import corpus
 from training.bert import Bert

@@ -81,7 +81,7 @@ class Answerer:
                     answer, source = yield from self._forbidden(prompt, tools, allowed, room, generation)
                 certainty = functools.partial(_certainty, answer, source)
                 verdict = verdicts.judge(answer, certainty, preamble, turns, must_call, extracts)
-                verdict = supported(verdict, generation, self._is_tuned)
+                verdict = supported(verdict, generation.probability, self._is_tuned)
 
             search.record(verdict, len(turns))
             spent += Timings(
@@ -90,7 +90,7 @@ class Answerer:
                 new_tokens=generation.new_tokens,
             )
 
-        verdict, offer = self._confidence.rate(search.best(), catalogue), None
+        verdict, offer = self._confidence.rate(search.best()), None
         if not (must_call or job.is_demanded):
             level = self._level if job.min_confidence is None else job.min_confidence
             verdict = doubt.applied(verdict, catalogue, level)

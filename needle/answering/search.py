@@ -10,7 +10,6 @@ import math
 
 from needle.answering import echoes
 from needle.answering.confidence import log_odds
-from needle.decoding.generation import Generation
 from needle.errors import Refusal
 from needle.protocol import Turn, Verdict
 from needle.retrieval.shortlist import Candidate
@@ -26,18 +25,11 @@ USUAL_SUPPORT = 0.2  # what a candidate that was not tried is expected to get
 MOST_PROMPT_TOKENS = 2000  # counted whether cached or not, so that the answer does not depend on the cache
 
 
-def supported(verdict: Verdict, generation: Generation, is_tuned: bool) -> Verdict:
-    """The verdict, with what the model's probabilities say for it."""
-    support = generation.probability
-    if is_tuned:
-        score = BASE + PER_LOG_ODDS * log_odds(support) + PER_INDIRECT * min(verdict.indirect, 2)
-        support = 1 / (1 + math.exp(-score))
-    return dataclasses.replace(
-        verdict,
-        probability=generation.probability,
-        tool_probability=generation.tool_probability,
-        support=support,
-    )
+def supported(verdict: Verdict, probability: float, is_tuned: bool) -> Verdict:
+    """The verdict, with what the probability of its tokens says for it."""
+    score = BASE + PER_LOG_ODDS * log_odds(probability) + PER_INDIRECT * min(verdict.indirect, 2)
+    support = 1 / (1 + math.exp(-score)) if is_tuned else probability
+    return dataclasses.replace(verdict, probability=probability, support=support)
 
 
 class Search:

@@ -23,7 +23,13 @@ MOMENT = re.compile(
     r"|(\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[/.]\d\d[/.]\d\d)( \d\d:.*)?|(19|20)\d\d[01]\d[0-3]\d"
     r"|p(?=.*\d)(\d+[ymwd])*(t(\d+[hms])+)?"
 )
-TIME_WORDS = re.compile(r"day\b|tomorrow|night|morning|afternoon|evening|minute|hour|week|month|year|\bnow\b")
+# In English, German, Dutch, Spanish, Italian, French and Chinese, without accents.
+TIME_WORDS = re.compile(
+    r"day\b|tomorrow|night|morning|afternoon|evening|minut|hour|week|month|year|\bnow\b"
+    r"|tag\b|heute|morgen|gestern|abend|mittag|stunde|woche|monat|dag(?:en)?\b|avond|\buur\b|maand"
+    r"|\b(?:dias?|hoy|ayer|horas?|or[ae]|oggi|ieri|jours?)\b|manana|noche|semana|domani|giorn|settiman"
+    r"|demain|aujourd|heure|semaine|[天日点點时時周月]"
+)
 EXAMPLES = re.compile(
     r"(?:\be\.?g\b|\bfor (?:example|instance)|\bsuch as|\bexamples?\b|[(,] ?like\b).*", re.DOTALL
 )
@@ -158,7 +164,7 @@ class Evidence:
                 return Support.INDIRECT
         if value not in self._text and words and f" {' '.join(words)} " in f" {' '.join(self._sequence)} ":
             return Support.CONVERTED
-        if words and value not in self._text and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", rules):
+        if words and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", rules):
             return Support.INDIRECT  # such as "primary" for the user's own calendar
         if value.isalpha() and value in words_in(examples):
             return Support.EXAMPLE

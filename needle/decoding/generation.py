@@ -27,12 +27,6 @@ class Generation:
     def probability(self) -> float:
         return math.prod(choice.probability for choice in self.choices)
 
-    @property
-    def tool_probability(self) -> float:
-        """Of what comes before the first call's arguments."""
-        end = len(self.output.partition(b"(")[0])
-        return math.prod(choice.probability for choice in self.choices if choice.offset < end)
-
     def certainty(self, span: tuple[int, int]) -> float:
         """How likely the model found the value in this span of `text`, had there been no grammar."""
         text = self.text

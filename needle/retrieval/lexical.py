@@ -2,15 +2,21 @@
 
 import collections
 import math
+import re
 
 import numpy as np
 import numpy.typing as npt
 
-from needle.retrieval.stems import stems
-
-SATURATION, LENGTH_WEIGHT = 1.2, 0.75
+SATURATION, LENGTH_WEIGHT, STEM_LETTERS = 1.2, 0.75, 7
+# Scripts that are written without spaces count a character as a word.
+WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|\d+|[^\W\d_\u0e00-\u0e7f\u3040-\u9fff]+")
+ENDING = re.compile(r"(?<=\w{3})(ing|ed|es|s|e)$")
 
 Scores = npt.NDArray[np.float32]
+
+
+def stems(text: str) -> list[str]:
+    return [ENDING.sub("", word)[:STEM_LETTERS] for word in WORD.findall(text.lower())]
 
 
 class WordIndex:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from needle import limits
 from needle.backends.interface import Work
 from needle.backends.llamacpp.embedder import Embedder
+from needle.costs import is_catalogue
 from needle.errors import ModelError
 from needle.protocol import NoticeLevel, Setup, Turn
 from needle.retrieval import index_file
@@ -63,7 +63,7 @@ class Shortlister:
 
     def _is_large(self, tools: ToolSet) -> bool:
         # Words alone miss too much to be used on tools that can all be shown.
-        if len(tools.tools) > limits.TOOLS_IN_PROMPT and self._index:
+        if is_catalogue(len(tools.tools), lambda: self._measure(tools)) and self._index:
             return True
         return len(tools.tools) > 1 and self._setup.context >= LEAST_CONTEXT and self._measure(tools) > 1
 
