@@ -40,9 +40,9 @@ def freeze(libraries: list[Path], target: Path) -> None:
     (inside / "llama_cpp/lib").mkdir(parents=True)
     for library in libraries:
         shutil.copy(library, inside / "llama_cpp/lib")
-    if kernel.HAS_KERNEL:
-        (inside / "needle/backends/kernel").mkdir(parents=True)
-        chain.run(*kernel.command(chain.environment["CC"], inside / "needle/backends/kernel/libkernel.so"))
+    (kernels := inside / "needle/backends/kernel").mkdir(parents=True)
+    for instruction_set in kernel.INSTRUCTION_SETS:
+        chain.run(*kernel.command(chain.environment["CC"], instruction_set, kernels))
 
 
 def sign(*paths: Path) -> None:

@@ -20,18 +20,20 @@ SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the outside data in ../shared")
 
 
-def _instruction_set():
+def _instruction_sets():
     """Asked of the system and not of needle, so a kernel that is missing or will not load fails the tests."""
     ask = ["sysctl", "machdep.cpu", "hw.optional"] if sys.platform == "darwin" else ["cat", "/proc/cpuinfo"]
     features = subprocess.check_output(ask, text=True).lower()
     if sys.maxsize < 2**32:
-        return None
+        return []
     if platform.machine() == "x86_64":
-        return "avx2" if {"avx2", "fma", "f16c"} <= set(features.split()) else None
-    return "neon" if "asimddp" in features or "feat_dotprod: 1" in features else None
+        more = {"avx512-vnni": "avx512f avx512bw avx512vl avx512_vnni", "avx-vnni": "avx_vnni", "avx2": ""}
+        return [name for name in more if {"avx2", "fma", "f16c", *more[name].split()} <= {*features.split()}]
+    return ["neon"] if "asimddp" in features or "feat_dotprod: 1" in features else []
 
 
-INSTRUCTION_SET = _instruction_set()
+INSTRUCTION_SETS = _instruction_sets()  # fastest first
+INSTRUCTION_SET = next(iter(INSTRUCTION_SETS), None)
 HAS_KERNEL = INSTRUCTION_SET is not None
 needs_kernel = pytest.mark.skipif(not HAS_KERNEL, reason="the kernel needs AVX2, or NEON with dot products")
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from build import kernel, macho
-from tests.support import INSTRUCTION_SET, MAC_CC, needs_kernel
+from tests.support import INSTRUCTION_SETS, MAC_CC
 from tests.synthetic import HIDDEN, LAYERS, VOCABULARY, WIDTH, write_weights
 
 TRANSCRIPT = Path(__file__).with_name("transcript.c")
@@ -37,7 +37,7 @@ needs_emulated_arm = pytest.mark.skipif(
     reason="needs qemu-user, gcc-aarch64-linux-gnu and libc6-dev-arm64-cross",
 )
 needs_emulated_x86 = pytest.mark.skipif(
-    not (shutil.which("qemu-x86_64") and INSTRUCTION_SET == "avx2"), reason="needs qemu-user on x86-64"
+    not (shutil.which("qemu-x86_64") and "avx2" in INSTRUCTION_SETS), reason="needs qemu-user on x86-64"
 )
 
 
@@ -74,9 +74,9 @@ def reference(transcribe, tmp_path_factory):
     return words
 
 
-@needs_kernel
-def test_the_native_build_matches_the_reference(tmp_path, transcribe, reference):
-    program = build(tmp_path, CC, kernel.flags())
+@pytest.mark.parametrize("name", INSTRUCTION_SETS)
+def test_the_native_build_matches_the_reference(name, tmp_path, transcribe, reference):
+    program = build(tmp_path, CC, kernel.flags(name))
     for threads, batch in (1, 1), (3, 16):
         np.testing.assert_array_equal(transcribe(program, threads=threads, batch=batch), reference)
 
@@ -104,6 +104,14 @@ def test_x86_needs_every_extension(tmp_path):
     program = build_naming(tmp_path, CC, kernel.flags("avx2"))
     assert output_of(program) == b"avx2"
     for cpu in "Nehalem", "max,-avx2", "max,-fma", "max,-f16c", "max,-xsave":
+        assert (cpu, output_of("qemu-x86_64", "-cpu", cpu, program)) == (cpu, b"none")
+
+
+@needs_emulated_x86
+@pytest.mark.parametrize("name", ["avx-vnni", "avx512-vnni"])
+def test_x86_without_vnni_refuses_it(name, tmp_path):
+    program = build_naming(tmp_path, CC, kernel.flags(name))
+    for cpu in "Nehalem", "Haswell":
         assert (cpu, output_of("qemu-x86_64", "-cpu", cpu, program)) == (cpu, b"none")
 
 

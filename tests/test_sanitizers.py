@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from build import kernel
-from tests.support import needs_kernel
+from tests.support import INSTRUCTION_SET, needs_kernel
 from tests.synthetic import write_weights
 
 
@@ -15,7 +15,7 @@ from tests.synthetic import write_weights
 @pytest.mark.parametrize("sanitizer", ["address,undefined", "thread"])
 def test_the_kernel_is_clean(tmp_path, sanitizer):
     program, offsets = tmp_path / "sanitized", write_weights(tmp_path / "weights")
-    flags = [flag for flag in kernel.flags() if flag != "-O3"]
+    flags = [flag for flag in kernel.flags(INSTRUCTION_SET) if flag != "-O3"]
     flags += [
         "-O1",
         "-g",

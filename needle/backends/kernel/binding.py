@@ -12,7 +12,7 @@ from needle.backends.interface import TopK, not_numbers
 from needle.backends.llamacpp.layout import Layout
 from needle.errors import ModelError
 
-LIBRARY = Path(__file__).with_name("libkernel.so")
+INSTRUCTION_SETS = ("avx512-vnni", "avx-vnni", "avx2", "neon")  # fastest first
 HEAD, QUERIES, PAGE_TOKENS, TOP_K = 64, 4, 16, 32
 MAX_WIDTH, MAX_VOCABULARY, MAX_TOKENS, MAX_OUTPUTS = 4096, 2**18, 128, 16
 F32, Q8_0 = 0, 8
@@ -51,9 +51,17 @@ class Argmax(ctypes.Structure):
 
 @functools.cache
 def _library() -> ctypes.CDLL | None:
-    if not LIBRARY.exists():  # it is built for x86-64 and arm64 alone
-        return None
-    library = ctypes.CDLL(str(LIBRARY))
+    """The fastest that was built and that this processor can run."""
+    libraries = (_load(path) for name in INSTRUCTION_SETS if (path := _path(name)).exists())
+    return next((library for library in libraries if library.kernel_instruction_set()), None)
+
+
+def _path(instruction_set: str) -> Path:
+    return Path(__file__).with_name(f"libkernel-{instruction_set}.so")
+
+
+def _load(path: Path) -> ctypes.CDLL:
+    library = ctypes.CDLL(str(path))
     for name, result, *arguments in (
         ("instruction_set", c_char_p),
         ("open", c_void_p, c_int, POINTER(Shape), POINTER(c_int64), c_int),
@@ -63,7 +71,7 @@ def _library() -> ctypes.CDLL | None:
     ):
         function = getattr(library, f"kernel_{name}")
         function.restype, function.argtypes = result, arguments
-    return library if library.kernel_instruction_set() else None
+    return library
 
 
 def plan(layout: Layout) -> tuple[Shape, list[int]] | None:
@@ -109,7 +117,7 @@ class Kernel:
             raise ModelError(f"{path} cannot be loaded; it may be cut short, or too large for this machine")
         self.page_bytes: int = shape.layers * (shape.width // QUERIES) * PAGE_TOKENS * 4
         self.instruction_set: str = library.kernel_instruction_set().decode()
-        self.build = "kernel " + hashlib.sha256(LIBRARY.read_bytes()).hexdigest()
+        self.build = "kernel " + hashlib.sha256(_path(self.instruction_set).read_bytes()).hexdigest()
         self._steps, self._tokens = (Step * MAX_TOKENS)(), (c_int32 * MAX_TOKENS)()
         self._tops, self.argmaxes = (Top * 2)(), (Argmax * MAX_OUTPUTS)()
 

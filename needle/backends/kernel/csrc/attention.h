@@ -21,7 +21,8 @@ typedef struct {
     int32_t count;
 } PageEntry;
 
-typedef Floats Scores[QUERIES][2];
+typedef float Scores[QUERIES][PAGE_TOKENS];
+typedef WideFloats Sums[QUERIES][2];
 
 INLINE void rotate(const float *from, const Rotation *by, float *to) {
     for (int i = 0; i < HEAD; i += 8) {
@@ -31,27 +32,37 @@ INLINE void rotate(const float *from, const Rotation *by, float *to) {
     }
 }
 
-// sums[query] += the sum over i < count of weights[query][i] * the 16 numbers at halves + i * stride.
-INLINE void accumulate(Scores sums, const float *weights, int width, const Half *halves, int stride, int count) {
-    for (int i = 0; i < count; i++, halves += stride) {
-        Floats low = load_halves(halves), high = load_halves(halves + 8);
+// sums[query][0] += the sum over i < count of weights[query][i] * the wide vector at first + i * stride.
+// sums[query][1] gets the same from `second`, since eight sums at once hide each product's latency.
+INLINE void accumulate(Sums sums, const float *weights, int width, const Half *first, const Half *second, int stride, int count) {
+    for (int i = 0; i < count; i++) {
+        WideFloats low = wide_load_halves(first + i * stride), high = wide_load_halves(second + i * stride);
         UNROLLED for (int query = 0; query < QUERIES; query++) {
-            Floats weight = splat(weights[query * width + i]);
-            sums[query][0] = mul_add(weight, low, sums[query][0]);
-            sums[query][1] = mul_add(weight, high, sums[query][1]);
+            WideFloats weight = wide_splat(weights[query * width + i]);
+            sums[query][0] = wide_mul_add(weight, low, sums[query][0]);
+            sums[query][1] = wide_mul_add(weight, high, sums[query][1]);
         }
     }
 }
 
-INLINE void score_page(const float *queries, const HeadCache *cache, int count, Scores out, Floats *peaks) {
-    Scores sums = {0};
-    for (size_t line = 0; line < sizeof cache->values; line += 64)
-        prefetch_for_later((const char *)cache->values + line);
-    accumulate(sums, queries, HEAD, cache->keys[0], PAGE_TOKENS, HEAD);
-    UNROLLED for (int half = 0; half < 2; half++) {
+// Two wide vectors of keys are the halves of one page, or two pages. An odd last page is scored twice.
+static void score_pages(const float *queries, const PageEntry *pages, int last, int head, Scores *scores) {
+    enum { AT_ONCE = 2 * LANES / PAGE_TOKENS, SECOND_SLOT = LANES % PAGE_TOKENS };
+    for (int page = 0; page <= last; page += AT_ONCE) {
+        int other = page + AT_ONCE - 1 < last ? page + AT_ONCE - 1 : last;
+        for (int ahead = page; ahead <= other; ahead++) {
+            const HeadCache *next = pages[ahead + AT_ONCE < last ? ahead + AT_ONCE : last].heads + head;
+            for (size_t line = 0; line < sizeof next->keys; line += 64) {
+                prefetch((const char *)next->keys + line);
+                prefetch_for_later((const char *)pages[ahead].heads[head].values + line);
+            }
+        }
+        Sums sums = {0};
+        const Half *first = pages[page].heads[head].keys[0], *second = pages[other].heads[head].keys[0] + SECOND_SLOT;
+        accumulate(sums, queries, HEAD, first, second, PAGE_TOKENS, HEAD);
         UNROLLED for (int query = 0; query < QUERIES; query++) {
-            out[query][half] = keep_first(count - 8 * half, sums[query][half], splat(-INFINITY));
-            peaks[query] = maximum(peaks[query], out[query][half]);
+            wide_store(scores[page][query], sums[query][0]);
+            wide_store(scores[other][query] + SECOND_SLOT, sums[query][1]);
         }
     }
 }
@@ -59,33 +70,39 @@ INLINE void score_page(const float *queries, const HeadCache *cache, int count, 
 // One token's QUERIES heads over pages[0..last], of which the last is seen up to `slot`.
 // `scores` has room for every page.
 static void attend(const float *queries, const PageEntry *pages, int last, int slot, int head, Scores *scores, float *out) {
-    Floats peaks[QUERIES], totals[QUERIES] = {0};
+    score_pages(queries, pages, last, head, scores);
+    Floats peaks[QUERIES];
     for (int query = 0; query < QUERIES; query++) peaks[query] = splat(-INFINITY);
     for (int page = 0; page <= last; page++) {
-        if (page < last)
-            for (size_t line = 0; line < sizeof(HeadCache) / 2; line += 64)
-                prefetch((const char *)(pages[page + 1].heads + head) + line);
         int count = page < last ? pages[page].count : slot + 1;
-        score_page(queries, pages[page].heads + head, count, scores[page], peaks);
+        UNROLLED for (int part = 0; part < 2 * QUERIES; part++) {
+            float *at = scores[page][part / 2] + part % 2 * 8;
+            if (count < PAGE_TOKENS) store(at, keep_first(count - part % 2 * 8, load(at), splat(-INFINITY)));
+            peaks[part / 2] = maximum(peaks[part / 2], load(at));
+        }
     }
+    float factors[QUERIES];
     for (int query = 0; query < QUERIES; query++) {
-        Floats peak = splat(max_of(peaks[query]));
+        Floats peak = splat(max_of(peaks[query])), total = splat(0);
         for (int page = 0; page <= last; page++) {
-            UNROLLED for (int half = 0; half < 2; half++) {
-                Floats weights = exponential(sub(scores[page][query][half], peak));
-                scores[page][query][half] = weights;
-                totals[query] = add(totals[query], weights);
+            UNROLLED for (int i = 0; i < PAGE_TOKENS; i += 8) {
+                Floats weights = exponential(sub(load(scores[page][query] + i), peak));
+                store(scores[page][query] + i, weights);
+                total = add(total, weights);
             }
         }
-        totals[query] = splat(1 / sum_of(totals[query]));
+        factors[query] = 1 / sum_of(total);
     }
-    for (int column = 0; column < HEAD; column += 16) {
-        Scores sums = {0};
+    for (int column = 0; column < HEAD; column += 2 * LANES) {
+        Sums sums = {0};
         for (int page = 0; page <= last; page++) {
+            const Half *values = pages[page].heads[head].values[0] + column;
             int count = page < last ? pages[page].count : slot + 1;
-            accumulate(sums, (float *)scores[page], PAGE_TOKENS, pages[page].heads[head].values[0] + column, HEAD, count);
+            accumulate(sums, scores[page][0], PAGE_TOKENS, values, values + LANES, HEAD, count);
         }
-        UNROLLED for (int part = 0; part < 2 * QUERIES; part++)
-            store(out + part / 2 * HEAD + column + part % 2 * 8, mul(sums[part / 2][part % 2], totals[part / 2]));
+        UNROLLED for (int part = 0; part < 2 * QUERIES; part++) {
+            WideFloats mean = wide_mul(sums[part / 2][part % 2], wide_splat(factors[part / 2]));
+            wide_store(out + part / 2 * HEAD + column + part % 2 * LANES, mean);
+        }
     }
 }

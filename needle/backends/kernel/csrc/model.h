@@ -53,7 +53,7 @@ static void read_embedding(Model *model, int token, float *to) {
         for (int i = 0; i < GROUP; i++) to[group * GROUP + i] = from_half(row[group].scale) * row[group].values[i];
 }
 
-enum { PACK_STRIPS = 4 };
+enum { PACK_ROWS = 32 };
 
 typedef struct {
     Model *model;
@@ -65,24 +65,26 @@ typedef struct {
 static void pack_task(void *shared, int index, int thread) {
     Packing *job = shared;
     int groups = job->matrix.groups;
-    Stored rows[PACK_STRIPS * TILE_ROWS * groups];
+    Stored rows[PACK_ROWS * groups];
     read_at(job->model, rows, sizeof rows, job->offset + (int64_t)index * sizeof rows);
-    uint8_t *tile = job->matrix.tiles + (size_t)index * PACK_STRIPS * groups * tile_bytes(job->bits);
-    for (int at = 0; at < PACK_STRIPS * groups; at++, tile += tile_bytes(job->bits)) {
-        const Stored *from = rows + at / groups * TILE_ROWS * groups + at % groups;
-        if (job->bits == BODY_BITS) pack_tile(from, groups, BODY_BITS, tile);
-        else pack_tile(from, groups, HEAD_BITS, tile);
+    for (int row = 0; row < PACK_ROWS; row += 8) {
+        uint8_t *tile = job->matrix.tiles + (size_t)(index * PACK_ROWS + row) / LANES * groups * tile_bytes(job->bits);
+        for (const Stored *from = rows + row * groups; from < rows + (row + 1) * groups; from++) {
+            if (job->bits == BODY_BITS) pack_rows(from, groups, BODY_BITS, tile, row % LANES);
+            else pack_rows(from, groups, HEAD_BITS, tile, row % LANES);
+            tile += tile_bytes(job->bits);
+        }
     }
 }
 
 static size_t packed_bytes(int rows, int columns, int bits) {
-    return (size_t)(rows / TILE_ROWS) * (columns / GROUP) * tile_bytes(bits);
+    return (size_t)(rows / LANES) * (columns / GROUP) * tile_bytes(bits);
 }
 
 // Packs a matrix at *place, and moves that on.
 static Matrix pack(Model *model, uint8_t **place, int64_t offset, int rows, int columns, int bits) {
     Packing job = {model, {*place, columns / GROUP}, offset, bits};
-    pool_run(&model->pool, pack_task, &job, rows / TILE_ROWS / PACK_STRIPS);
+    pool_run(&model->pool, pack_task, &job, rows / PACK_ROWS);
     *place += packed_bytes(rows, columns, bits);
     return job.matrix;
 }

@@ -3,7 +3,7 @@
 
 #include "model.h"
 
-enum { TASK_STRIPS = HEAD / TILE_ROWS, HEAD_TASK_STRIPS = 32, SPAN = HEAD_TASK_STRIPS * TILE_ROWS };
+enum { SPAN = 256 };  // the logits of one task
 
 typedef struct {
     const PageEntry *pages;  // the new tokens fill their last slots
@@ -39,8 +39,8 @@ static void make_rotation(const Shape *shape, int position, Rotation *out) {
     }
 }
 
-static __attribute__((noinline)) void multiply_body(Pass *pass, int tensor, int strip, const Activation *in, Floats *out) {
-    multiply(pass->model->layers[pass->layer].matrices[tensor], BODY_BITS, strip, in, pass->tokens, out);
+static __attribute__((noinline)) void multiply_body(Pass *pass, int tensor, int first, int rows, const Activation *in, float *out) {
+    multiply(pass->model->layers[pass->layer].matrices[tensor], BODY_BITS, first, rows, in, pass->tokens, out);
 }
 
 static void normalise(const Shape *shape, const float *from, const float *weights, float *to) {
@@ -69,15 +69,13 @@ static void project_task(void *shared, int head, int thread) {
     int heads = shape->width / HEAD, narrow = heads / QUERIES;
     int tensor = head < heads ? QUERY : KEY + (head - heads) / narrow;
     if (tensor != QUERY) head = (head - heads) % narrow;
-    Floats strips[TASK_STRIPS][pass->tokens];
-    for (int strip = 0; strip < TASK_STRIPS; strip++)
-        multiply_body(pass, tensor, head * TASK_STRIPS + strip, pass->normed, strips[strip]);
+    float products[pass->tokens][HEAD];
+    multiply_body(pass, tensor, head * HEAD, HEAD, pass->normed, products[0]);
     for (int token = 0; token < pass->tokens; token++) {
         const Row *row = &pass->rows[token];
-        float numbers[HEAD];
-        for (int strip = 0; strip < TASK_STRIPS; strip++)
-            store(numbers + 8 * strip, mul(strips[strip][token], splat(tensor == QUERY ? shape->attention_scale : 1)));
+        float *numbers = products[token];
         if (tensor == QUERY) {
+            for (int i = 0; i < HEAD; i += 8) store(numbers + i, mul(load(numbers + i), splat(shape->attention_scale)));
             rotate(numbers, &row->rotation, pass->queries + token * shape->width + head * HEAD);
             continue;
         }
@@ -104,46 +102,45 @@ static void attend_task(void *shared, int index, int thread) {
 // One group of the feed-forward layer's inner numbers, for every token.
 static void gate_task(void *shared, int group, int thread) {
     Pass *pass = shared;
-    Floats strips[2][GROUP / TILE_ROWS][pass->tokens];
-    for (int part = 0; part < 8; part++)
-        multiply_body(pass, GATE + part / 4, 4 * group + part % 4, pass->normed, strips[part / 4][part % 4]);
+    float gates[pass->tokens][GROUP], ups[pass->tokens][GROUP];
+    multiply_body(pass, GATE, group * GROUP, GROUP, pass->normed, gates[0]);
+    multiply_body(pass, UP, group * GROUP, GROUP, pass->normed, ups[0]);
     for (int token = 0; token < pass->tokens; token++) {
-        Floats inner[4];
-        for (int strip = 0; strip < 4; strip++) {
-            Floats gate = strips[0][strip][token];
-            inner[strip] = mul(divide(gate, add(splat(1), exponential(sub(splat(0), gate)))), strips[1][strip][token]);
+        float inner[GROUP];
+        for (int i = 0; i < GROUP; i += 8) {
+            Floats gate = load(gates[token] + i);
+            store(inner + i, mul(divide(gate, add(splat(1), exponential(sub(splat(0), gate)))), load(ups[token] + i)));
         }
-        quantise((float *)inner, pass->inner + group * pass->tokens + token);
+        quantise(inner, pass->inner + group * pass->tokens + token);
     }
 }
 
 static void add_task(void *shared, int group, int thread) {
     Pass *pass = shared;
     const Shape *shape = &pass->model->shape;
-    Floats out[pass->tokens];
-    for (int strip = 4 * group; strip < 4 * group + 4; strip++) {
-        multiply_body(pass, pass->tensor, strip, pass->inner, out);
-        for (int token = 0; token < pass->tokens; token++) {
-            float *to = pass->residual + token * shape->width + strip * TILE_ROWS;
-            store(to, mul_add(out[token], splat(shape->residual_scale), load(to)));
-        }
+    float products[pass->tokens][GROUP];
+    multiply_body(pass, pass->tensor, group * GROUP, GROUP, pass->inner, products[0]);
+    for (int token = 0; token < pass->tokens; token++) {
+        float *to = pass->residual + token * shape->width + group * GROUP;
+        for (int i = 0; i < GROUP; i += 8)
+            store(to + i, mul_add(load(products[token] + i), splat(shape->residual_scale), load(to + i)));
     }
 }
 
-static void head_task(void *shared, int index, int thread) {
+static void head_task(void *shared, int span, int thread) {
     Pass *pass = shared;
     const Shape *shape = &pass->model->shape;
-    Floats out[MAX_OUTPUTS], peaks[MAX_OUTPUTS];
-    for (int output = 0; output < pass->outputs; output++) peaks[output] = splat(-INFINITY);
-    for (int strip = index * HEAD_TASK_STRIPS; strip < (index + 1) * HEAD_TASK_STRIPS; strip++) {
-        multiply(pass->model->head, HEAD_BITS, strip, pass->normed, pass->outputs, out);
-        for (int output = 0; output < pass->outputs; output++) {
-            Floats logits = divide(out[output], splat(shape->logit_scale));
-            store(pass->logits + output * shape->vocabulary + strip * TILE_ROWS, logits);
-            peaks[output] = maximum(logits, peaks[output]);
+    float products[MAX_OUTPUTS][SPAN];
+    multiply(pass->model->head, HEAD_BITS, span * SPAN, SPAN, pass->normed, pass->outputs, products[0]);
+    for (int output = 0; output < pass->outputs; output++) {
+        Floats peak = splat(-INFINITY);
+        for (int i = 0; i < SPAN; i += 8) {
+            Floats logits = divide(load(products[output] + i), splat(shape->logit_scale));
+            store(pass->logits + output * shape->vocabulary + span * SPAN + i, logits);
+            peak = maximum(logits, peak);
         }
+        pass->peaks[output][span] = max_of(peak);
     }
-    for (int output = 0; output < pass->outputs; output++) pass->peaks[output][index] = max_of(peaks[output]);
 }
 
 static void run_tasks(Pass *pass, Task *task, int tensor, int count) {
@@ -165,7 +162,7 @@ static bool lay_out(Pass *pass, const Step *steps, int count) {
         for (int back = step->outputs; back > 0; back--) pass->output_rows[pass->outputs++] = pass->tokens - back;
         if (step->page_count > pass->page_room) {
             free(pass->scores);
-            pass->scores = aligned_alloc(32, 2 * (size_t)step->page_count * pass->model->pool.size * sizeof(Scores));
+            pass->scores = aligned_alloc(64, 2 * (size_t)step->page_count * pass->model->pool.size * sizeof(Scores));
             pass->page_room = pass->scores ? 2 * step->page_count : 0;
             if (!pass->scores) return false;
         }

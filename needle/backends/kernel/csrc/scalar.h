@@ -121,7 +121,7 @@ static inline Offset offset_of(Bytes values) {
     return offset;
 }
 
-// Eight rows of 32 weights below 64, times 32 values. Each step has four columns of all the rows.
+// LANES rows of 32 weights below 64, times 32 values. Each step has four columns of all the rows.
 static inline Floats dot_tile(const Bytes steps[8], const int8_t *values, const Offset *offset) {
     Floats products;
     for (int row = 0; row < 8; row++) {

@@ -13,12 +13,32 @@ typedef uint16_t Half;
 
 #if defined(SCALAR_REFERENCE)
 #include "scalar.h"
+#elif defined(__AVX512VNNI__)
+#include "avx512.h"
+#elif defined(__AVXVNNI__)
+#include "avx_vnni.h"
 #elif defined(__AVX2__)
 #include "avx2.h"
 #elif defined(__ARM_FEATURE_DOTPROD)
 #include "neon.h"
 #else
-#error "the kernel needs AVX2, or NEON with dot products; build/kernel.py has the flags"
+#error "the kernel needs AVX2 or better, or NEON with dot products; build/kernel.py has the flags"
+#endif
+
+// The hottest loops use wide vectors, of LANES floats or four bytes for each. Most sets have nothing wider.
+#ifndef LANES
+#define LANES 8
+typedef Floats WideFloats;
+typedef Bytes WideBytes;
+#define wide_splat splat
+#define wide_store store
+#define wide_mul mul
+#define wide_mul_add mul_add
+#define wide_load_halves load_halves
+#define wide_splat_bytes splat_bytes
+#define wide_load_bytes load_bytes
+#define wide_or_bytes or_bytes
+#define wide_bits_of bits_of
 #endif
 
 INLINE void prefetch(const void *line) { __builtin_prefetch(line, 0, 3); }
