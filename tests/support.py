@@ -127,3 +127,12 @@ def keep_busy(server):
     client = connect(server, post_bytes(SLOW))
     wait_until(lambda: cpu_seconds(worker) > before + 0.3)
     return client
+
+
+ANIMALS = ("lion", "zebra", "otter", "camel", "tapir", "heron", "gecko", "bison", "lemur", "panda", "koala")
+ANIMALS += ("sloth", "llama", "moose", "hyena", "rhino", "okapi")
+ZOO = [  # too many to show at once
+    tool(f"{verb}_{animal}", f"{verb.title()} the zoo's {animal}.")
+    for verb in ("feed", "weigh", "photograph")
+    for animal in ANIMALS
+]

@@ -91,11 +91,11 @@ def test_evaluated_tools_stay_within_the_cache_limit(flags, tmp_path, tuned_mode
     options = ["--model", tuned_model, "--cache-dir", tmp_path, *flags]
     assert run("--tools", ASSISTANT, *options, "--prompt", LAGOS).returncode == 0
     assert 3 < megabytes() < 20
-    many = [tool(f"press_{number}", f"Press button {number} of the panel.") for number in range(30)]
+    many = [tool(f"press_{number}", f"Press button {number} of the panel.") for number in range(40)]
     (tmp_path / "many.json").write_text(json.dumps(many + example("weather")))
     with Server("--tools", tmp_path / "many.json", *options, "--cache-limit", 3) as server:
         if server.ready().send("/health").body["engine"] == "kernel":
-            server.wait_for(r"[1-9] of 31 tools are evaluated and on disk.*--cache-limit")
+            server.wait_for(r"[1-9] of 41 tools are evaluated and on disk.*--cache-limit")
         assert server.complete(LAGOS)["function_calls"] == LAGOS_CALLS
     assert megabytes() <= 3
 

@@ -14,15 +14,9 @@ from needle import config, limits
 from needle.model import receipts
 from needle.model.cache import ensure
 from needle.model.catalogue import EMBEDDER, RECIPES
-from tests.support import LAGOS, LAGOS_CALLS, WEATHER, call, run, tool, wait_until
+from tests.support import LAGOS, LAGOS_CALLS, WEATHER, ZOO, call, run, wait_until
 
 builds = pytest.mark.skipif(bool(EXECUTABLE), reason="an executable carries its models")
-ANIMALS = ("lion", "zebra", "otter", "camel", "tapir", "heron", "gecko", "bison")
-ZOO = [
-    tool(f"{verb}_{animal}", f"{verb} the {animal}")
-    for verb in ("feed", "weigh", "photograph")
-    for animal in ANIMALS
-]
 
 
 @pytest.fixture

@@ -13,13 +13,19 @@ from benchmarks.launch import EXECUTABLE, Server, free_port
 from needle.retrieval.ranking import Place, crowding
 from needle.retrieval.shortlist import Candidate
 from needle.worker.scheduler import finish
-from tests.support import LAGOS, LAGOS_CALLS, SHARED, call, example, needs_kernel, needs_shared, run, tool
+from tests.support import (
+    LAGOS,
+    LAGOS_CALLS,
+    SHARED,
+    ZOO,
+    call,
+    example,
+    needs_kernel,
+    needs_shared,
+    run,
+    tool,
+)
 
-ZOO = [
-    tool(f"{verb}_{animal}", f"{verb.title()} the zoo's {animal}.")
-    for verb in ("feed", "weigh", "photograph")
-    for animal in ("lion", "zebra", "otter", "camel", "tapir", "heron", "gecko", "bison")
-]
 SMALL = ZOO + example("assistant")
 
 

@@ -13,8 +13,8 @@ import pytest
 from benchmarks.launch import EXECUTABLE, Server
 from needle.model import embedder
 from needle.model.catalogue import BASE, EMBEDDER
-from tests.support import LAGOS, WEATHER, call, is_gone, run, wait_until
-from tests.test_cache import ZOO, age
+from tests.support import LAGOS, WEATHER, ZOO, call, is_gone, run, wait_until
+from tests.test_cache import age
 
 downloads = pytest.mark.skipif(
     bool(EXECUTABLE) and "slim" not in EXECUTABLE, reason="the executable carries its models"
