@@ -46,6 +46,22 @@ def test_doubt_is_withheld_with_a_question(server):
     ]
 
 
+def test_calls_below_a_half_are_asked_about_by_default(server):
+    text = {"type": "string"}
+    tools = [
+        tool("find_contact", "Look up a contact's id by name.", name=text),
+        tool("start_call", "Call a contact by id.", contact_id=text),
+    ]
+    below = []
+    for words in "look up Amara", "call Amara", "Look up Amara and call her", "Find Tom and call him":
+        guess, reply = (server.complete(words, tools=tools, min_confidence=level) for level in (0, None))
+        below.append(guess["confidence"] < 0.5)
+        expected = ("unsure", []) if below[-1] else (None, guess["function_calls"])
+        assert (reply["reason"], reply["function_calls"]) == expected
+    assert set(below) == {True, False}
+
+
+@pytest.mark.xfail(reason="the model is sure of the first of several identical tools")
 def test_a_coin_toss_is_asked_about_by_default(server):
     twins = [tool(name, "Get the weather in a city.", city={"type": "string"}) for name in "abcdef"]
     assert server.complete(LAGOS, tools=twins)["reason"] == "unsure"

@@ -174,5 +174,6 @@ def test_the_log_file_is_capped(tmp_path):
     log = CappedFile(tmp_path / "needle.log")
     for _ in range(5):
         log.write(b"x" * (limits.LOG_BYTES // 2))
+    log.close()
     sizes = {path.name: path.stat().st_size for path in tmp_path.iterdir()}
     assert sizes == {"needle.log": limits.LOG_BYTES // 2, "needle.log.1": limits.LOG_BYTES}
