@@ -28,7 +28,7 @@ class Answer:
 class Contender(Protocol):
     pid: int
 
-    def ask(self, text: str) -> Answer: ...
+    def ask(self, text: str, tools: list[Any] | None = None, system: str | None = None) -> Answer: ...
 
 
 def memory(contender: Contender) -> float:
@@ -40,9 +40,9 @@ class Needle:
     def __init__(self, server: Server) -> None:
         self.server, self.pid = server, server.process.pid
 
-    def ask(self, text: str) -> Answer:
+    def ask(self, text: str, tools: list[Any] | None = None, system: str | None = None) -> Answer:
         started = time.perf_counter()
-        reply = self.server.complete(text)
+        reply = self.server.complete(text, tools=tools, system=system)
         return Answer(
             reply["function_calls"] if reply["success"] else None, time.perf_counter() - started, reply
         )
@@ -66,17 +66,18 @@ def needle(tools: list[Any], *flags: object, program: list[str] | None = None) -
 
 class Peer:
     def __init__(self, pid: int, port: int, tools: list[Any]) -> None:
-        self.pid, self._port = pid, port
-        self._fixed = {
-            "tools": [{"type": "function", "function": tool} for tool in tools],
+        self.pid, self._port, self._tools = pid, port, tools
+
+    def ask(self, text: str, tools: list[Any] | None = None, system: str | None = None) -> Answer:
+        started, said = time.perf_counter(), {"system": system, "user": text}
+        body = {
+            "messages": [{"role": role, "content": content} for role, content in said.items() if content],
+            "tools": [{"type": "function", "function": tool} for tool in tools or self._tools],
             "parallel_tool_calls": True,
             "temperature": 0,
             "max_tokens": MAX_TOKENS,
             "cache_prompt": True,
         }
-
-    def ask(self, text: str) -> Answer:
-        started, body = time.perf_counter(), {"messages": [{"role": "user", "content": text}], **self._fixed}
         response = send(self._port, "/v1/chat/completions", body)
         seconds, calls = time.perf_counter() - started, None
         with contextlib.suppress(KeyError, ValueError):
@@ -94,14 +95,16 @@ class Peer:
 
 
 @contextlib.contextmanager
-def peer(tools: list[Any], program: Path, weights: Path, slots: int = 1) -> Iterator[Peer]:
+def peer(
+    tools: list[Any], program: Path, weights: Path, slots: int = 1, context: int = CONTEXT
+) -> Iterator[Peer]:
     port = free_port()
     flags = [
         "--jinja",
         "-m",
         weights,
         "-c",
-        CONTEXT * slots,
+        context * slots,
         "-np",
         slots,
         "-t",
