@@ -11,6 +11,7 @@ from training.corpus import Step, ToolSet
 from training.sources.dates_phrases import unresolved
 
 MOST_CONVERSATIONS = 40
+SHORTEST_PASSAGE = 200  # characters
 
 
 def commands(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
@@ -33,6 +34,37 @@ def look_alikes(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
     stream = (_named(each, chance) for each in _rounds(corpus.read_folder(corpus.ROOT / "retrieval"), chance))
     for tool_set in stream:
         yield _pooled(tool_set, stream, chance.randint(12, 20), chance) if chance.random() < 0.3 else tool_set
+
+
+def pasted(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
+    """Requests beside text that asks for nothing. Without them, any long text would come to mean no call."""
+    passages = [
+        step.text
+        for tool_set in corpus.read_folder(corpus.ROOT / "data" / "apps")
+        for step, *_ in tool_set.conversations
+        if len(step.text) > SHORTEST_PASSAGE and not (step.calls or step.negated)
+    ]
+    for tool_set in _rounds(corpus.read_folder(corpus.ROOT / "data" / "commands"), chance):
+        steps = [step for step, *_ in unresolved(tool_set).conversations if _stands_alone(step)]
+        if len(steps) < 6 or len(tool_set.tools) > 6:
+            continue
+        *requests, idle = chance.sample(steps, 6)
+        for step in requests:
+            passage = " ".join(chance.sample(passages, chance.choice((1, 1, 1, 1, 2, 4))))
+            if chance.random() < 0.4:
+                passage = " ".join(re.split(r"(?<=\.) ", passage)[: chance.randint(1, 3)])
+            parts = [step.text, passage] if chance.random() < 0.75 else [passage, step.text]
+            step.text = chance.choice(("\n\n", "\n\n", "\n")).join(parts)
+        idle.text, idle.calls = chance.choice(passages), []
+        tool_set.conversations = [[step] for step in (*requests, idle)]
+        yield tool_set
+
+
+def _stands_alone(step: Step) -> bool:
+    """Whether text beside the request could not be meant as one of its values."""
+    values = [value for call in step.calls for value in call["arguments"].values()]
+    are_short = all(value is not ... and len(str(value).split()) <= 2 for value in values)
+    return bool(step.calls) and are_short and len(step.text) < SHORTEST_PASSAGE / 2
 
 
 def _rounds(sets: list[ToolSet], chance: random.Random) -> Iterator[ToolSet]:
