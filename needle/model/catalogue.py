@@ -16,6 +16,11 @@ BALANCE_STRENGTH, BALANCE_FLOOR = 0.4, 0.05  # the power of a column's importanc
 NOTATION_KEY = "needle.notation"
 NOTATION_VERSION = "1"
 
+# Granite's activations reach 150,000, and a GPU multiplies large batches in half precision, which ends at
+# 65,504. A GGUF records under this key how many times smaller they have been made.
+HEADROOM_KEY = "needle.headroom"
+HEADROOM = 8
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -25,7 +30,7 @@ class Recipe:
     importance: Path | None = None
 
     def path(self, cache_dir: Path) -> Path:
-        digest = hashlib.sha256(f"{BASE} {REVISION} {self.quantisation}".encode())
+        digest = hashlib.sha256(f"{BASE} {REVISION} {self.quantisation} {HEADROOM}".encode())
         if self.adapter:
             digest.update(NOTATION_VERSION.encode() + self.adapter.read_bytes())
         if self.importance:

@@ -13,7 +13,7 @@ from needle.backends.llamacpp import library
 from needle.model import base
 from needle.model.balance import balance
 from needle.model.base import Array
-from needle.model.catalogue import NOTATION_KEY, NOTATION_VERSION, Recipe
+from needle.model.catalogue import HEADROOM, HEADROOM_KEY, NOTATION_KEY, NOTATION_VERSION, Recipe
 
 NAMES = {
     "embed_tokens": "token_embd",
@@ -37,6 +37,7 @@ def convert(recipe: Recipe, target: Path) -> None:
     unquantised = target.with_name("unquantised.gguf")
     writer = gguf.GGUFWriter(unquantised, "granite")
     writer.add_name(recipe.name)
+    writer.add_uint32(HEADROOM_KEY, HEADROOM)
     if adapter:
         writer.add_string(NOTATION_KEY, NOTATION_VERSION)
     _add_architecture(writer, config)
@@ -53,11 +54,16 @@ def convert(recipe: Recipe, target: Path) -> None:
 
 
 def _tensors(name: str, weight: Array, config: dict[str, Any]) -> Iterator[tuple[str, Array]]:
+    """What a block adds to the residual stream is made smaller here; the residual scale makes up for it."""
     parts = name.split(".")
     block, kind = f"blk.{parts[2]}." if parts[1] == "layers" else "", parts[-2]
     if kind == "input_linear":
-        yield from zip((f"{block}ffn_gate", f"{block}ffn_up"), np.split(weight, 2), strict=True)
+        gate, up = np.split(weight, 2)
+        up /= HEADROOM
+        yield from ((f"{block}ffn_gate", gate), (f"{block}ffn_up", up))
         return
+    if kind == "v_proj":
+        weight /= HEADROOM
     if kind in ("q_proj", "k_proj"):
         # llama.cpp rotates neighbouring rows of a head, where transformers pairs its two halves.
         half = config["hidden_size"] // config["num_attention_heads"] // 2
@@ -78,7 +84,7 @@ def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_attention_scale(config["attention_multiplier"])
     writer.add_embedding_scale(config["embedding_multiplier"])
-    writer.add_residual_scale(config["residual_multiplier"])
+    writer.add_residual_scale(config["residual_multiplier"] * HEADROOM)
     writer.add_logit_scale(config["logits_scaling"])
 
 

@@ -11,9 +11,10 @@ from needle.backends.interface import Chunk
 from needle.backends.llamacpp.library import call, last_error, lib, put
 from needle.backends.llamacpp.model import Model
 from needle.errors import DeviceError, ModelError
+from needle.model.catalogue import HEADROOM_KEY
 
 BATCH = 512
-# Granite's activations overflow the half-precision numbers in which a GPU multiplies more tokens than this.
+# A GPU multiplies more tokens than this in half precision, which a Granite without headroom overflows.
 FLOAT_BATCH = 8
 VULKAN_FLOAT_BATCH = 4  # the limit with coopmat2, and llama.cpp does not say whether a driver has that
 SHORT_REQUEST_CELLS = 1280  # beyond the context, so that a long prompt leaves room for a short one
@@ -34,7 +35,8 @@ class Context:
         parameters = lib.llama_context_default_params()
         parameters.n_ctx, parameters.n_seq_max, parameters.kv_unified = self.cells, self.sequences, True
         parameters.n_batch = parameters.n_ubatch = BATCH if model.on_gpu else 64
-        needs_floats = model.on_gpu and model.metadata("general.architecture") == "granite"
+        is_granite = model.metadata("general.architecture") == "granite"
+        needs_floats = model.on_gpu and is_granite and not model.metadata(HEADROOM_KEY)
         if needs_floats:
             parameters.n_ubatch = VULKAN_FLOAT_BATCH if model.device == "vulkan" else FLOAT_BATCH
         parameters.n_threads = parameters.n_threads_batch = threads
