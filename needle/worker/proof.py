@@ -8,8 +8,8 @@ from needle.backends.llamacpp.model import Model
 from needle.errors import DeviceError, ModelError
 from needle.worker.scheduler import finish
 
-# Whatever it was tuned for, a language model can go on with this.
-TEXT = " one two three four five six seven eight" * 4 + " one two three"
+# Whatever it was tuned for, a language model can go on with this. Repeated words would leave it to rounding.
+TEXT = "Count: " + ", ".join(map(str, range(1, 20)))
 
 
 def prove(model: Model, backend: Backend, pause: Callable[[], None]) -> None:
