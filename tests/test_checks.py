@@ -179,6 +179,33 @@ def test_a_fair_reading_is_not_taken_for_damage(text, name, value):
 
 
 @pytest.mark.parametrize(
+    ("text", "name", "description", "value", "is_withheld"),
+    [
+        ("cancel the dentist booking", "booking_id", "", "dentist", True),
+        ("ring my aunt", "phone_number", "", "my aunt", True),
+        ("text Bo", "to", "A phone number", "Bo", True),
+        ("open the garden board", "boardId", "Such as b-17", "garden", True),
+        ("open the garden board", "boardId", "Such as 'inbox'", "garden", False),
+        ("open the garden board", "boardId", "Its id or name", "garden", False),
+        ("open the board with id garden", "boardId", "", "garden", False),
+        ("open the board 'garden'", "boardId", "", "garden", False),
+        ("open the OPS board", "boardId", "", "OPS", False),
+        ("take seat twelve", "seat_number", "", "twelve", False),
+    ],
+)
+def test_a_name_is_not_an_id(text, name, description, value, is_withheld):
+    tools = compile_tools([tool("f", **{name: TEXT | {"description": description}})], "tools")
+
+    def faults(facts):
+        evidence = Evidence(f"{facts}\n{text}", requests=[text])
+        return check([call("f", **{name: value})], tools, evidence, lambda _: 1.0).faults
+
+    problem = f'"{value}" is a name, and not an id or a number.'
+    assert [fault.problem for fault in faults("")] == [problem] * is_withheld
+    assert not faults(f"Known: {value}")
+
+
+@pytest.mark.parametrize(
     ("text", "added", "is_dropped"),
     [
         ("mail Bo", {"cc": ["someone@example.com"]}, True),

@@ -1,5 +1,6 @@
 """The verdict on a turn, from what the model wrote and what the checks found."""
 
+import itertools
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -35,7 +36,8 @@ def judge(
 
     facts = preamble.clock.rest  # the digits of the clock would vouch for any date
     said = [facts, *(text for past in turns for text in (past.input, _unescaped(past.results or "")))]
-    evidence = Evidence("\n".join(said), has_list=facts.count("\n") + facts.count(",") >= LIST_BREAKS)
+    requests = [now.input for before, now in itertools.pairwise([Turn(), *turns]) if not before.withheld]
+    evidence = Evidence("\n".join(said), facts.count("\n") + facts.count(",") >= LIST_BREAKS, requests)
     with patterns.time_limit():
         calls = resolve(answer.calls, preamble.tools, preamble.clock.now(), Said(turns, facts))
         findings = check(calls, preamble.tools, evidence, certainty, extracts, written=answer.calls)

@@ -91,6 +91,8 @@ def check(
                 is_target = tool.manner.is_destructive or (is_id(key, shape) and len(call["arguments"]) == 1)
                 was_asked = was_asked or is_target or evidence.hints_at(value, key)
                 problem = f"The request does not say {show(value)}."
+                if support is Support.NAME:
+                    problem = f"{show(value)} is a name, and not an id or a number."
                 faults[path] = Fault("ungrounded", path, tool, problem, was_asked)
             elif value is not None:
                 found[path] = support, value

@@ -10,6 +10,7 @@ import functools
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 from needle.checks import alterations
@@ -42,6 +43,7 @@ FILLERS = {"the", "and", "for", "you", "this", "that", "with"}
 # The names of parameters, as words.
 IS_ID = re.compile(r"(?<!zone )(?<!locale )(?<!language )\b(?:uu|gu)?ids?$")
 IS_DEVICE = re.compile(r"\b(?:devices?|entity|entities)(?: names?)?$")
+TAKES_NAMES = re.compile(r"name|slug|handle|title|alias|login")  # in a description
 RANGE = re.compile(r"(?<!\d)(\d{1,9}) ?(?:-|–|to|through) ?(\d{1,9})(?!\d)")
 # What would make a copy part of something longer, before it and after it.
 WORD_EDGES = re.compile(r"[a-z0-9]{2}$"), re.compile(r"[a-z0-9]{2}")
@@ -58,6 +60,7 @@ class Support(enum.Enum):
     ABSENT = 0.8
     EXAMPLE = 0.98  # all that speaks for it is an example in the description
     ALTERED = 2.0  # it is a damaged copy, so the user did ask for some value
+    NAME = 3.0  # it is what the user calls the thing, where its id or number belongs
     INVENTED = math.inf
 
 
@@ -82,8 +85,12 @@ def is_id(key: str, shape: Shape) -> bool:
 
 
 class Evidence:
-    def __init__(self, text: str, has_list: bool = False) -> None:
-        """`has_list` says that the system text lists things, from which a `name` must then be taken."""
+    def __init__(self, text: str, has_list: bool = False, requests: Sequence[str] = ()) -> None:
+        """`has_list` says that the system text lists things, from which a `name` must then be taken.
+
+        `requests` are the parts of the text that the user said unasked.
+        """
+        self._requests = [fold(request) for request in requests]
         self._original, self._text, self._has_list = text, fold(text), has_list
         self._sequence = words_in(self._text)
         self._words, self._letters = set(self._sequence), "".join(self._sequence)
@@ -115,6 +122,9 @@ class Evidence:
         name, description = spelled_out(key), fold(shape.notes.get("description", ""))
         rules = EXAMPLES.sub("", description)
         examples = description.removeprefix(rules) + fold(str(shape.notes.get("examples", "")))
+        wants_code = is_id(key, shape) or name.endswith("number") or rules.endswith("phone number")
+        if wants_code and isinstance(value, str) and self._is_name(value.strip(), rules, examples):
+            return Support.NAME
         if is_id(key, shape):
             return self._id(fold(str(value)).strip(), rules, examples)
         if isinstance(value, str):
@@ -141,6 +151,17 @@ class Evidence:
 
     def _has_digits(self, *wanted: str) -> bool:
         return any(each in digits for digits in digits_in(self._original.lower()) for each in wanted)
+
+    def _is_name(self, written: str, rules: str, examples: str) -> bool:
+        """Whether these are plain words of a request, which nothing says are an id."""
+        value = fold(written)
+        if not value.replace(" ", "").isalpha() or written.isupper() or numbers_in(value):
+            return False
+        if value in rules or TAKES_NAMES.search(rules) or (examples and not re.search(r"\d", examples)):
+            return False
+        if re.search(rf"(?:(?:(?<![a-z])ids?|number|code)\W+(?:is |of )?|['\"`“]){value}", self._text):
+            return False
+        return 0 < self._text.count(value) == sum(request.count(value) for request in self._requests)
 
     def _id(self, value: str, rules: str, examples: str) -> Support:
         """An id cannot be translated or guessed. It may be respelled, or padded to its form."""
