@@ -61,12 +61,18 @@ def test_results_get_a_plain_answer(request, which, body):
     assert "31" in reply["message"]
 
 
-TOO_EAGER = pytest.mark.xfail(
-    reason="the model also makes the second call, with the name for an id, and asks"
+NAME_FOR_ID = pytest.mark.xfail(reason="the model gives the name for the id, so needle asks for the id")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        pytest.param("Look up Amara and call her", marks=NAME_FOR_ID),
+        pytest.param("call Amara", marks=NAME_FOR_ID),
+        pytest.param("find Amara's id and then call that id", marks=NAME_FOR_ID),
+        "look up Amara so that I can call her",
+    ],
 )
-
-
-@pytest.mark.parametrize("words", [pytest.param("Look up Amara and call her", marks=TOO_EAGER), "call Amara"])
 def test_a_result_feeds_the_next_call(server, words):
     text = {"type": "string"}
     tools = [

@@ -53,10 +53,12 @@ def test_calls_below_a_half_are_asked_about_by_default(server):
         tool("start_call", "Call a contact by id.", contact_id=text),
     ]
     below = []
-    for words in "look up Amara", "call Amara", "Look up Amara and call her", "Find Tom and call him":
-        guess, reply = (server.complete(words, tools=tools, min_confidence=level) for level in (0, None))
-        below.append(guess["confidence"] < 0.5)
-        expected = ("unsure", []) if below[-1] else (None, guess["function_calls"])
+    plain = "look up Amara", "call Amara", "Look up Amara and call her", "Find Tom and call him"
+    garbled = "kitchen off bedroom 20 and 5 more", "bedroom 30 kitchen on timer 2 more 7 Lagos off"
+    for words, offered in [*((words, tools) for words in plain), *((words, None) for words in garbled)]:
+        guess, reply = (server.complete(words, tools=offered, min_confidence=level) for level in (0, None))
+        below.append(bool(guess["function_calls"]) and guess["confidence"] < 0.5)
+        expected = ("unsure", []) if below[-1] else (guess["reason"], guess["function_calls"])
         assert (reply["reason"], reply["function_calls"]) == expected
     assert set(below) == {True, False}
 

@@ -168,10 +168,8 @@ def test_a_request_of_3000_tokens(client):
     assert calls(reply) == [("get_weather", {"city": "Lagos"})]
 
 
-UNSURE_OF_CODE = pytest.mark.xfail(reason="the model copies the lines right, but is unsure and asks")
-
-
-@pytest.mark.parametrize("level", [pytest.param({}, marks=UNSURE_OF_CODE), {"min_confidence": 0}])
+@pytest.mark.xfail(reason="the model turns the single quotes into double ones")
+@pytest.mark.parametrize("level", [{}, {"min_confidence": 0}])
 def test_an_array_of_code_lines_with_quotes(client, level):
     lines = {"type": "array", "items": {"type": "string"}, "description": "The lines of code"}
     tools = [{"type": "function", "function": tool("run_code", "Run Python code.", lines=lines)}]

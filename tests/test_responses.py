@@ -363,9 +363,7 @@ DONE = {"speech": {}, "response_type": "action_done", "data": {"success": [{"typ
     ("text", "expected"),
     [
         ("add rye bread too", ("todo__HassListAddItem", {"item": "rye bread", "name": "Groceries"})),
-        pytest.param(
-            "set a timer for 5 minutes", ("intent__HassStartTimer", {"minutes": 5}), marks=WRONG_TOOL
-        ),
+        ("set a timer for 5 minutes", ("intent__HassStartTimer", {"minutes": 5})),
     ],
 )
 def test_home_assistants_conversation(client, text, expected):
@@ -380,7 +378,7 @@ def test_home_assistants_conversation(client, text, expected):
 @pytest.mark.parametrize(
     ("text", "name", "value"),
     [
-        pytest.param("turn on the Porch Light", "intent__HassTurnOn", "Porch Light", marks=WRONG_TOOL),
+        ("turn on the Porch Light", "intent__HassTurnOn", "Porch Light"),
         ("turn off the Kettle", "intent__HassTurnOff", "Kettle"),
         ("set the Reading Lamp to 40% brightness", "light__HassLightSet", "Reading Lamp"),
         ("lock the Side Door", "intent__HassTurnOn", "Side Door"),
