@@ -10,6 +10,7 @@ from build.downloads import CACHE, llama_source
 OPTIONS = [
     "-DCMAKE_BUILD_TYPE=Release",
     "-DGGML_NATIVE=ON",
+    "-DCMAKE_CXX_FLAGS=-fno-tree-dse -fno-dse",  # or GCC 12 drops the shapes of the AMX tiles, and it crashes
     "-DLLAMA_USE_PREBUILT_UI=OFF",
     "-DLLAMA_OPENSSL=OFF",
     "-DLLAMA_BUILD_TESTS=OFF",

@@ -34,6 +34,8 @@ class Model:
         parameters.n_gpu_layers = -1 if gpu else 0
         parameters.progress_callback = callback
         parameters.vocab_only = not with_weights
+        # GCC 12 compiles llama.cpp's AMX code without its tiles' shapes, and the first batch then crashes.
+        parameters.use_extra_bufts = b"AMX_INT8 = 1" not in lib.llama_print_system_info()
         if offset:
             with opened(path, offset) as stream:
                 handle = lib.llama_model_load_from_file_ptr(stream, parameters)
