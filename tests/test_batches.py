@@ -7,6 +7,7 @@ import os
 import pytest
 
 from benchmarks.launch import Server
+from needle.backends.kernel.pages import TRIAL_TOKENS, PageCache, pages_for
 from needle.backends.store import Quota, Store
 from tests.support import (
     ASSISTANT,
@@ -17,6 +18,7 @@ from tests.support import (
     call,
     example,
     keep_busy,
+    needs_kernel,
     run,
     tool,
 )
@@ -127,6 +129,41 @@ def test_several_tool_sets_stay_warm(server):
     for tools in sets:
         timings = server.complete("hi there", tools=tools)["timings"]
         assert timings["prompt_tokens"] - timings["cached_tokens"] == 3
+
+
+@needs_kernel
+def test_texts_that_come_once_do_not_push_out_tools():
+    with Server("--context", 1024) as server:
+        server.ready().complete("hello", tools=example("calendar"))
+        for number in range(6):  # more than the whole cache holds
+            text = f"Parcel {number} is on its way. " * 90
+            assert (
+                server.complete(text, tools=example("weather"), max_tokens=2)["timings"]["prompt_tokens"]
+                > 700
+            )
+        timings = server.complete("hi there", tools=example("calendar"))["timings"]
+        assert timings["prompt_tokens"] - timings["cached_tokens"] == 3
+
+
+def test_a_turn_stays_cached_while_it_is_the_latest_or_once_it_has_come_twice():
+    cache, share = PageCache(1, 10 * TRIAL_TOKENS), pages_for(TRIAL_TOKENS)
+
+    def evaluate(name, pages):
+        for index in range(pages):
+            cache.keep_on_trial((name, index), [None], index + 1)
+
+    def held(name):
+        return sum((name, index) in cache for index in range(2 * share))
+
+    evaluate("found", 1)
+    cache.find(("found", 0))
+    evaluate("long", 2 * share)
+    assert held("long") == 2 * share
+    evaluate("once", share)
+    assert (held("found"), held("long"), held("once")) == (1, 0, share)
+    evaluate("long", 2 * share)
+    evaluate("later", share)
+    assert (held("found"), held("long"), held("once"), held("later")) == (1, 2 * share, 0, share)
 
 
 def test_the_store_is_bounded_and_keyed_by_its_maker(tmp_path):

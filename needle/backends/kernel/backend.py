@@ -42,10 +42,11 @@ class Part(NamedTuple):
     key: bytes  # of these tokens and all before them
     tokens: Chunk | list[int]
     store: Store | None = None
+    is_turn: bool = False
 
     def then(self, tokens: Chunk | list[int], store: Store | None = None, scope: str = "") -> "Part":
         key = hashlib.sha256(self.key + scope.encode() + b"|" + array.array("i", tokens).tobytes()).digest()
-        return Part(key, tokens, store)
+        return Part(key, tokens, store, bool(scope))
 
 
 ROOT = Part(b"", ())
@@ -189,7 +190,7 @@ class KernelSequence:
 
         A part that no request wants yet goes to the disk alone, and no request waits for it.
         """
-        backend, (key, tokens, store) = self._backend, part
+        backend, (key, tokens, store, is_turn) = self._backend, part
         while key in backend.in_hand:
             yield None
         pages = self._cache.find(key) if is_wanted else None
@@ -209,7 +210,9 @@ class KernelSequence:
             self._evaluated += len(tokens)
             if store:
                 store.put(key, [memoryview(page.memory) for page in pages])
-        if is_wanted:
+        if is_turn:
+            self._cache.keep_on_trial(key, pages, len(self._pages))
+        elif is_wanted:
             self._cache.keep(key, pages)
         return pages
 

@@ -4,10 +4,14 @@ import collections
 import ctypes
 import mmap
 
+import cachetools
+
 from needle.backends.kernel.binding import PAGE_TOKENS
 from needle.backends.store import Store
 
 SPARE_PAGES = 32
+TRIAL_TOKENS = 2048
+REMEMBERED_KEYS = 4096
 
 
 class Page:
@@ -18,12 +22,18 @@ class Page:
 
 
 class PageCache:
-    """Parts of prompts by their keys. Past so many tokens, those used longest ago go."""
+    """Parts of prompts by their keys. Past so many tokens, those used longest ago go.
+
+    Most users' text is never asked for again. So it starts on trial, in a small share of the cache, where it
+    can neither fill the memory nor push out tools. Being found, or evaluated a second time, ends the trial.
+    """
 
     def __init__(self, page_bytes: int, tokens: int) -> None:
         self.page_bytes, self._most_pages = page_bytes, tokens // PAGE_TOKENS
         self._parts: collections.OrderedDict[bytes, list[Page]] = collections.OrderedDict()
         self._count = 0
+        self._on_trial: dict[bytes, int] = {}  # how many pages each has, oldest first
+        self._tried: cachetools.LRUCache[bytes, None] = cachetools.LRUCache(REMEMBERED_KEYS)
         self._spare: list[Page] = []
 
     def __contains__(self, key: bytes) -> bool:
@@ -39,13 +49,26 @@ class PageCache:
     def find(self, key: bytes) -> list[Page] | None:
         if key in self._parts:
             self._parts.move_to_end(key)
+            self._on_trial.pop(key, None)
         return self._parts.get(key)
 
     def keep(self, key: bytes, pages: list[Page]) -> None:
         self._count += len(pages) - len(self._parts.pop(key, ()))
         self._parts[key] = pages
         while self._count > self._most_pages:
-            self._count -= len(self._parts.popitem(last=False)[1])
+            self._drop(next(iter(self._parts)))
+
+    def keep_on_trial(self, key: bytes, pages: list[Page], prompt_pages: int) -> None:
+        """The share stretches to the prompt that the part is of, which so never pushes out its own start."""
+        if key not in self._tried and key not in self._parts:
+            self._tried[key], self._on_trial[key] = None, len(pages)
+        self.keep(key, pages)
+        while sum(self._on_trial.values()) > max(pages_for(TRIAL_TOKENS), prompt_pages):
+            self._drop(next(iter(self._on_trial)))
+
+    def _drop(self, key: bytes) -> None:
+        self._count -= len(self._parts.pop(key))
+        self._on_trial.pop(key, None)
 
     def load(self, store: Store, key: bytes, tokens: int) -> list[Page] | None:
         data, size = store.get(key), self.page_bytes
