@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import weakref
 
 import llguidance
 import numpy as np
@@ -10,9 +11,10 @@ import pytest
 from benchmarks import suites
 from needle.answering.answerer import Answerer
 from needle.backends.interface import Prompt, Start, Step, cut
+from needle.backends.kernel.pages import PageCache
 from needle.decoding.decoder import Decoder
 from needle.decoding.sampling import DOMINANT
-from needle.errors import ModelError
+from needle.errors import ModelError, Refusal
 from needle.protocol import Job, Setup, Turn
 from needle.worker import loading
 from needle.worker.scheduler import finish
@@ -144,6 +146,29 @@ def test_a_sure_token_that_the_grammar_bars_is_not_written(kernel):
     ]
     assert (answers[0].text, answers[0].probability > DOMINANT) == ("14", True)
     assert (answers[1].text in ("39", "27"), answers[1].certainty((0, 2)) < 0.05) == (True, True)
+
+
+@needs_kernel
+def test_a_request_that_is_refused_midway_holds_no_pages(kernel, monkeypatch):
+    model, backend = kernel
+    answer, cache, made = answering(model, backend), PageCache(backend.cache.page_bytes, 0), weakref.WeakSet()
+    new_page = cache.new_page
+
+    def watched(*arguments):
+        made.add(page := new_page(*arguments))
+        return page
+
+    def refuse(task):
+        if len(made) > 8:
+            raise Refusal("timeout", "Too late.")
+
+    monkeypatch.setattr(backend, "cache", cache)  # which keeps nothing
+    monkeypatch.setattr(backend, "latest_prefix", None)
+    monkeypatch.setattr(cache, "new_page", watched)
+    monkeypatch.setattr(cache, "give_back", lambda pages: None)
+    with pytest.raises(Refusal) as refused:
+        answer(Job([Turn(LAGOS)], 100, system=TEXT * 20), enter=refuse)
+    assert (refused.value.code, len(made)) == ("timeout", 0)
 
 
 @needs_kernel

@@ -251,6 +251,7 @@ class KernelSequence:
 
     def close(self) -> None:
         self._cache.give_back(self._pages[self._shared :])
+        self._pages = []  # a refusal's traceback holds the sequence until the next full collection
         self._backend.reserved_tokens -= self._reserved
 
 
