@@ -4,11 +4,11 @@ import collections
 import concurrent.futures
 import contextlib
 import http.client
+import itertools
 import json
 import random
 import re
 import socket
-import statistics
 import sys
 import threading
 import time
@@ -23,6 +23,8 @@ from needle import limits
 
 SEED, DEADLINE, FIRST_MARK = 1, 30, 31_000
 GROWTH_ALLOWED = 1.05
+# Memory is read at rest: a long prompt holds tens of megabytes while it is read, which would hide a leak.
+RESTS = (0.2, 0.65, 1.0)
 MIX = {
     "note": 17, "session": 3, "own tools": 3, "no call": 8, "truncated": 2, "short deadline": 6,
     "disconnect": 6, "health": 20, "reset": 8, "bad JSON": 10, "bad field": 8, "too large": 3,
@@ -53,7 +55,7 @@ ENGINE_STATUSES = {200, 429, 503, 504}
 class Tally:
     outcomes: collections.Counter[str] = field(default_factory=collections.Counter)
     faults: collections.Counter[str] = field(default_factory=collections.Counter)
-    memory: list[tuple[int, float, float]] = field(default_factory=list)  # request number, server, worker
+    memory: list[tuple[float, float]] = field(default_factory=list)  # the server and the worker, at each rest
     workers: set[psutil.Process] = field(default_factory=set)
     kills: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -131,17 +133,21 @@ def _exchange(port: int, kind: str, mark: int, marks: range) -> tuple[str, str |
     return outcome, fault
 
 
-def _observe(server: Server, number: int, tally: Tally, kill: bool) -> None:
+def _observe(server: Server, tally: Tally, kill: bool) -> None:
     with contextlib.suppress(psutil.Error, IndexError):
         worker = server.workers[0]
         tally.workers.add(worker)
-        sizes = (
-            process.memory_info().rss / 2**20 for process in (psutil.Process(server.process.pid), worker)
-        )
-        tally.memory.append((number, next(sizes), next(sizes)))
         if kill:
             worker.kill()
             tally.kills += 1
+
+
+def _memory_at_rest(server: Server) -> tuple[float, float]:
+    deadline = time.monotonic() + DEADLINE
+    while server.send("/complete", {"input": "thanks, bye"}).status != 200 and time.monotonic() < deadline:
+        time.sleep(0.1)
+    ours = psutil.Process(server.process.pid)
+    return ours.memory_info().rss / 2**20, sum(worker.memory_info().rss for worker in server.workers) / 2**20
 
 
 def soak(requests: int, clients: int, kills: int) -> Tally:
@@ -155,14 +161,16 @@ def soak(requests: int, clients: int, kills: int) -> Tally:
         def act(number: int) -> None:
             with tally.lock:
                 if number in kill_at or number % 10 == 0:
-                    _observe(server, number, tally, number in kill_at)
+                    _observe(server, tally, number in kill_at)
             outcome, fault = _exchange(server.port, kinds[number], marks[number], marks)
             with tally.lock:
                 tally.outcomes[outcome] += 1
                 tally.faults.update([fault] if fault else [])
 
         with concurrent.futures.ThreadPoolExecutor(clients) as pool:
-            list(pool.map(act, range(requests)))
+            for start, end in itertools.pairwise((0, *RESTS)):
+                list(pool.map(act, range(round(start * requests), round(end * requests))))
+                tally.memory.append(_memory_at_rest(server))
         tally.faults["unhealthy at the end"] += server.send("/health").status != 200
     tally.faults["processes left"] += sum(worker.is_running() for worker in tally.workers)
     tally.faults["bad exit"] += server.process.returncode != 0
@@ -180,13 +188,8 @@ def main(requests: int, clients: int, kills: int) -> None:
     click.echo(f"{requests:,} requests from {clients} clients, {tally.kills} worker kills, {seconds:.0f} s")
     for outcome, count in sorted(tally.outcomes.items()):
         click.echo(f"  {outcome}: {count:,}")
-    for column, name, since in ((1, "server", 0.2), (2, "last worker", 0.65)):
-        early, late = (
-            statistics.median(
-                sample[column] for sample in tally.memory if start <= sample[0] / requests <= start + 0.1
-            )
-            for start in (since, 0.9)
-        )
+    for index, name in enumerate(("server", "last worker")):
+        since, early, late = RESTS[index], tally.memory[index][index], tally.memory[-1][index]
         click.echo(f"{name}: {early:.1f} MiB resident at {since:.0%} of the run, {late:.1f} MiB at the end")
         tally.faults["memory grew"] += late > early * GROWTH_ALLOWED
     for fault in dict.fromkeys(
