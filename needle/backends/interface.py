@@ -14,6 +14,8 @@ from needle.errors import ModelError
 Chunk = tuple[int, ...]
 Result = TypeVar("Result")
 PREAMBLE_SEGMENTS = 2
+# A GGUF records under this key how many times smaller its activations were made, to fit half precision.
+HEADROOM_KEY = "needle.headroom"
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,7 @@ NOTATION_KEY = "needle.notation"
 NOTATION_VERSION = "1"
 
 # Granite's activations reach 150,000, and a GPU multiplies large batches in half precision, which ends at
-# 65,504. A GGUF records under this key how many times smaller they have been made.
-HEADROOM_KEY = "needle.headroom"
+# 65,504. They are made this many times smaller.
 HEADROOM = 8
 
 

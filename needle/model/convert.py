@@ -9,11 +9,12 @@ import numpy as np
 import safetensors.numpy
 from tqdm import tqdm
 
+from needle.backends.interface import HEADROOM_KEY
 from needle.backends.llamacpp import library
 from needle.model import base
 from needle.model.balance import balance
 from needle.model.base import Array
-from needle.model.catalogue import HEADROOM, HEADROOM_KEY, NOTATION_KEY, NOTATION_VERSION, Recipe
+from needle.model.catalogue import HEADROOM, NOTATION_KEY, NOTATION_VERSION, Recipe
 
 NAMES = {
     "embed_tokens": "token_embd",

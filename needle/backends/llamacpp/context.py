@@ -7,11 +7,10 @@ import numpy as np
 import numpy.typing as npt
 from numpy.ctypeslib import as_array
 
-from needle.backends.interface import Chunk
+from needle.backends.interface import HEADROOM_KEY, Chunk
 from needle.backends.llamacpp.library import call, last_error, lib, put
 from needle.backends.llamacpp.model import Model
 from needle.errors import DeviceError, ModelError
-from needle.model.catalogue import HEADROOM_KEY
 
 BATCH = 512
 # A GPU multiplies more tokens than this in half precision, which a Granite without headroom overflows.
