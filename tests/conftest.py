@@ -72,8 +72,8 @@ class Faults:
             run("--version", env=self.env)
             shutil.copy(hook, next(folder.glob("runtime/*/_internal")))
 
-    def arm(self, stage, fault, times=1):
-        self._file.write_text(json.dumps({"stage": stage, "fault": fault, "times": times}))
+    def arm(self, stage, fault, times=1, pause=False):
+        self._file.write_text(json.dumps({"stage": stage, "fault": fault, "times": times, "pause": pause}))
 
 
 @pytest.fixture(scope="module")

@@ -63,10 +63,12 @@ def test_a_request_is_answered_whatever_the_worker_does(fragile, faults, stage, 
 @pytest.mark.parametrize("fault", ["spin", "kill", "abort", "rubbish"])
 def test_a_fault_while_the_replacement_loads(fragile, faults, fault):
     (worker,) = fragile.workers
-    faults.arm("load", fault)
+    faults.arm("load", fault, pause=True)
     worker.kill()
     wait_until(lambda: is_gone(worker) and fragile.workers and fragile.workers != [worker])
     (replacement,) = fragile.workers
+    wait_until(lambda: replacement.status() == psutil.STATUS_STOPPED)
+    replacement.resume()
     assert fragile.send("/health").status == 503
     assert_refused(fragile.send("/complete", {"input": LAGOS}), 503, "engine_unavailable")
     assert_replaced(fragile, replacement, CAUSES[fault])

@@ -1,6 +1,7 @@
 """Injects a fault into a real worker or server. Tests put this file where Python finds it.
 
-The file that FAULT_FILE names holds {"stage", "fault", "times"}, and is read when a stage is reached.
+The file that FAULT_FILE names holds {"stage", "fault", "times", "pause"}, and is read when a stage is
+reached. With "pause" the process stops before the fault, so that a test can see it alive and then resume it.
 """
 
 import ctypes
@@ -62,6 +63,8 @@ def strike(stage):
     plan = json.loads(path.read_text()) if path.exists() else {}
     if plan.get("stage") == stage and plan["times"]:
         path.write_text(json.dumps(plan | {"times": plan["times"] - 1}))
+        if plan["pause"]:
+            FAULTS["stop"]()
         FAULTS[plan["fault"]]()
 
 
