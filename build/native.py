@@ -33,11 +33,18 @@ COMMON = {
 _CUDA_COMMON = ["75-real", "80-real", "86-real", "89-real", "90-real", "90-virtual", "120a-real"]
 CUDA_ARCHITECTURES = {"x86_64": _CUDA_COMMON, "arm64": [*_CUDA_COMMON, "121a-real"]}
 CUDA_LIBRARIES = ["libcudart.so.12", "libcublas.so.12", "libcublasLt.so.12"]
+BARRIER = "n_barrier_passed, memory_order_relaxed) == n_passed) {\n"
+SPINNING = "        ggml_thread_cpu_relax();\n"
+YIELDING = """\
+        static _Thread_local unsigned spins;
+        if (++spins % 1024) ggml_thread_cpu_relax(); else sched_yield();
+"""
 
 
 def libraries(backend: str, cuda_architectures: str) -> list[Path]:
     """Every library that the bindings need for this backend."""
     suffix = "dylib" if IS_MAC else "so"
+    _make_threads_yield()
     core = _build("core", "toolchain", ["llama"], {})
     found = [core / f"lib{name}.{suffix}" for name in ("llama", "ggml", "ggml-base")]
     variants = [f"ggml-cpu-{variant}" for variant in CPU_VARIANTS[ARCH]]
@@ -58,6 +65,16 @@ def libraries(backend: str, cuda_architectures: str) -> list[Path]:
     gpu = _build(backend, "toolchain" if backend == "metal" else backend, [f"ggml-{backend}"], options)
     found.append(gpu / f"libggml-{backend}.so")
     return found + [WORK / "cuda" / "lib" / name for name in CUDA_LIBRARIES if backend == "cuda"]
+
+
+def _make_threads_yield() -> None:
+    """Without OpenMP, ggml's threads spin at each barrier. Two on one core would lose a time slice there."""
+    path = llama_source(WORK) / "vendor/llama.cpp/ggml/src/ggml-cpu/ggml-cpu.c"
+    source = path.read_text(encoding="utf-8")
+    if BARRIER + SPINNING in source:
+        path.write_text(source.replace(BARRIER + SPINNING, BARRIER + YIELDING), encoding="utf-8")
+    elif BARRIER + YIELDING not in source:
+        raise SystemExit(f"the barrier in {path} is not the one that build/native.py amends")
 
 
 def _build(name: str, tools: str, targets: list[str], options: dict[str, str]) -> Path:

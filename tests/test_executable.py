@@ -33,6 +33,15 @@ def test_alone_in_a_folder_with_no_environment_and_no_network(tmp_path):
     (tmp_path / "needle").unlink()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="pins threads to a core")
+def test_llama_cpp_answers_when_its_threads_must_share_a_core():
+    with Server("--tools", WEATHER, "--no-kernel", "--threads", 2) as server:
+        (worker,), core = server.ready().workers, min(os.sched_getaffinity(0))
+        for thread in worker.threads():
+            os.sched_setaffinity(thread.id, {core})
+        assert server.complete(LAGOS, timeout=8)["function_calls"] == LAGOS_CALLS
+
+
 def test_it_knows_time_zones_without_the_systems_database(tmp_path):
     (system := tmp_path / "system.txt").write_text("Time zone: Europe/Berlin")
     ended = run(
