@@ -60,6 +60,54 @@ def test_the_merged_model_matches_the_network_that_was_trained(tuned_model):
     assert_close(logits, (hidden @ network._embedding.T)[0].detach().numpy())
 
 
+def branching_pack():
+    pack, chance = Pack(), np.random.default_rng(0)
+    for prefix in chance.integers(1000, 9000, (2, 70)).tolist():
+        for request in chance.integers(1000, 9000, (3, 12)).tolist():
+            pack.teach([prefix, request], request[:4])
+    return pack
+
+
+def test_attention_and_its_gradient_are_those_of_each_branch_alone():
+    import torch
+
+    from needle.tuning.attention import TreeAttention
+
+    shape = {"num_attention_heads": 4, "num_key_value_heads": 2, "hidden_size": 32}
+    pack, shape = branching_pack(), shape | {"attention_multiplier": 0.3, "rope_theta": 100.0}
+    torch.manual_seed(0)
+    qkv, path = torch.randn(len(pack.tokens), 64, requires_grad=True), [len(pack.tokens) - 1]
+    while pack.parents[path[0]] >= 0:
+        path.insert(0, pack.parents[path[0]])
+    ours = TreeAttention(pack, shape, qkv.device, torch.float32)(qkv)[path]
+
+    heads = qkv[path].view(-1, 8, 8).transpose(0, 1)
+    angles = torch.arange(len(path))[:, None] * 100.0 ** -(torch.arange(4) / 4)
+    turned = torch.complex(*heads.chunk(2, 2)) * torch.polar(torch.ones(()), angles)
+    queries, keys, _ = torch.cat([turned.real, turned.imag], 2).split([4, 2, 2])
+    reference = torch.nn.functional.scaled_dot_product_attention(
+        queries, keys, heads[6:], is_causal=True, scale=0.3, enable_gqa=True
+    )
+    results = [ours, reference.transpose(0, 1).flatten(1)]
+    torch.testing.assert_close(*results)
+    torch.testing.assert_close(*(torch.autograd.grad(result.sin().sum(), qkv) for result in results))
+
+
+def test_rounded_products_give_nearly_the_exact_gradient(tuned_model):
+    import torch
+
+    from needle.tuning.network import Network
+
+    vocabulary, pack, gradients = Model(tuned_model, with_weights=False).vocabulary, Pack(), []
+    pack.teach([vocabulary.plain(TEXT)], vocabulary.plain(" Nairobi, which Tomás has never seen."))
+    for exact in (True, False):
+        network = Network(torch.device("cpu"), exact)
+        network.load_adapter(ADAPTER)
+        network.loss(pack).backward()
+        gradients.append(torch.cat([weight.grad.flatten() for weight in network.parameters()]))
+    assert torch.cosine_similarity(*gradients, dim=0) > 0.95
+
+
 def test_the_merged_embedding_model_matches_the_network_that_was_trained():
     from training.bert import Bert
 

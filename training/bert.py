@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from needle.model import base, embedder
-from needle.tuning.frozen import has_fast_integers
+from needle.tuning.frozen import fastest_product
 from needle.tuning.network import Adaptable, Adapted
 
 PASS_TOKENS = 512
@@ -21,7 +21,7 @@ GROUPS = {
 class Bert(Adaptable):
     def __init__(self) -> None:
         super().__init__()
-        folder, integers = embedder.fetch(), has_fast_integers(torch.device("cpu"))
+        folder, product = embedder.fetch(), fastest_product(torch.device("cpu"), allows_halves=False)
         self._config = base.read_json(folder / "config.json")
         self._weights = weights = safetensors.torch.load_file(folder / "model.safetensors")
         self.adapted, self._biases = nn.ModuleDict(), {}
@@ -29,7 +29,7 @@ class Bert(Adaptable):
             for group, parts in GROUPS.items():
                 names = [f"encoder.layer.{layer}.{part}" for part in parts]
                 matrices = {f"{name}.weight": weights[f"{name}.weight"] for name in names}
-                self.adapted[f"{group}{layer}"] = Adapted(matrices, integers)
+                self.adapted[f"{group}{layer}"] = Adapted(matrices, product)
                 self._biases[f"{group}{layer}"] = torch.cat([weights[f"{name}.bias"] for name in names])
 
     def forward(self, texts: list[list[int]]) -> Tensor:

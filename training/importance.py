@@ -28,7 +28,7 @@ def main(shared: Path) -> None:
 
     def note(name: str, module: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
         # Each token counts the same, or the few with huge activations would decide everything.
-        squares = inputs[0].square()
+        squares = inputs[0].float().square()
         shares[name].append((squares / squares.mean(1, keepdim=True)).mean(0))
 
     for module in network.modules():

@@ -21,14 +21,14 @@ Source = Callable[[Path, random.Random], Iterator[ToolSet]]
 
 # Each source, with its share of the tokens.
 SOURCES: dict[str, tuple[Source, float]] = {
-    "commands": (written.commands, 0.18),
-    "apps": (written.apps, 0.11),
-    "look_alikes": (written.look_alikes, 0.07),
-    "pasted": (written.pasted, 0.1),
-    "crowd": (crowd.tool_sets, 0.14),
-    "homes": (homes.tool_sets, 0.14),
-    "languages": (languages.tool_sets, 0.12),
-    "dates": (dates.tool_sets, 0.12),
+    "commands": (written.commands, 0.13),
+    "apps": (written.apps, 0.3),
+    "look_alikes": (written.look_alikes, 0.05),
+    "pasted": (written.pasted, 0.05),
+    "crowd": (crowd.tool_sets, 0.13),
+    "homes": (homes.tool_sets, 0.12),
+    "languages": (languages.tool_sets, 0.1),
+    "dates": (dates.tool_sets, 0.1),
     "seal": (seal.tool_sets, 0.02),
 }
 LEAST_TOKENS = 1000  # smaller tool sets share a step

@@ -8,6 +8,15 @@ from torch import Tensor
 
 BLOCK = 64
 
+# Each `fused` function can become one loop. That needs a C++ compiler, so it is off until `compile_loops`.
+fused = torch.compile(dynamic=True)
+torch.compiler.set_stance("force_eager")
+
+
+def compile_loops() -> None:
+    """Takes about a minute of the first step, and speeds up the rest."""
+    torch.compiler.set_stance("default")
+
 
 def _hadamard() -> Tensor:
     matrix = torch.ones(1, 1)
@@ -17,10 +26,6 @@ def _hadamard() -> Tensor:
 
 
 HADAMARD = _hadamard()
-
-
-def has_fast_integers(device: torch.device) -> bool:
-    return device.type == "cpu" and "fbgemm" in torch.backends.quantized.supported_engines
 
 
 class FloatProduct:
@@ -55,11 +60,43 @@ class IntegerProduct:
         return product.mul_(scales)
 
 
+class HalfProduct:
+    """As `IntegerProduct`, for rows in bfloat16."""
+
+    def __init__(self, weight: Tensor) -> None:
+        rotated = _rotate(weight.contiguous())
+        self._scales = rotated.abs().amax(1).clamp_min(1e-12) / 127
+        self._bytes = (rotated / self._scales[:, None]).round().to(torch.int8).T.contiguous()
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        values, scales = _to_bytes(_rotate(rows))
+        product: Tensor = _to_halves(torch._int_mm(values, self._bytes), scales, self._scales)
+        return product
+
+
+@fused
+def _to_bytes(rows: Tensor) -> tuple[Tensor, Tensor]:
+    scales = rows.abs().amax(1, keepdim=True).float().clamp_min(1e-30) / 127
+    return (rows * scales.reciprocal()).round().to(torch.int8), scales
+
+
+@fused
+def _to_halves(sums: Tensor, row_scales: Tensor, column_scales: Tensor) -> Tensor:
+    return (sums * row_scales * column_scales).bfloat16()
+
+
 def _rotate(rows: Tensor) -> Tensor:
-    return (rows.reshape(-1, BLOCK) @ HADAMARD).view(rows.shape)
+    return (rows.reshape(-1, BLOCK) @ HADAMARD.to(rows.dtype)).view(rows.shape)
 
 
-Product = FloatProduct | IntegerProduct
+Product = FloatProduct | IntegerProduct | HalfProduct
+
+
+def fastest_product(device: torch.device, allows_halves: bool = True) -> type[Product]:
+    if device.type != "cpu" or "fbgemm" not in torch.backends.quantized.supported_engines:
+        return FloatProduct
+    has_halves = torch.cpu.get_capabilities().get("avx512_bf16")
+    return HalfProduct if allows_halves and has_halves else IntegerProduct
 
 
 class AdaptedProduct(torch.autograd.Function):
