@@ -13,7 +13,7 @@ from needle.notation.syntax import COMPACT
 from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
 from needle.tuning.packing import Pack
-from training import augment
+from training import augment, lengths
 from training.corpus import Step, ToolSet
 from training.sources import crowd, dates, homes, languages, seal, written
 
@@ -44,7 +44,8 @@ def packs(vocabulary: Vocabulary, shared: Path, seed: int, tokens: int) -> list[
         if len(made[-1].tokens) >= LEAST_TOKENS:
             made.append(Pack())
         name, before = min(spent, key=lambda name: spent[name] / SOURCES[name][1]), len(made[-1].tokens)
-        _add(made[-1], augment.vary(next(streams[name]), chance), notation, vocabulary, chance)
+        tool_set = lengths.unconverted(augment.vary(next(streams[name]), chance))
+        _add(made[-1], tool_set, notation, vocabulary, chance)
         spent[name] += len(made[-1].tokens) - before
     return made
 

@@ -73,8 +73,8 @@ def _own(speaker: Speaker, labels: Labels) -> Labels:
 
 def _minutes(speaker: Speaker) -> int:
     chance = speaker.chance
-    minute = chance.choice([0] * 9 + [30] * 4 + [15, 45, 45, 5, 10, 20, 25, 40, 50, chance.randrange(60)])
-    return chance.randint(5, 22) * 60 + minute
+    minute = chance.choice([0] * 8 + [30] * 4 + [15, 45, *range(5, 60, 5), chance.randrange(60)])
+    return chance.choice([*range(24), *range(5, 23)]) * 60 + minute
 
 
 def _digits(minutes: int) -> str:
@@ -123,7 +123,12 @@ def _both(speaker: Speaker, day: Day, at: str) -> str:
 def _apart(speaker: Speaker, is_past: bool) -> Labels:
     day, minutes, words = speaker.day(is_past), _minutes(speaker), speaker.words
     text = _both(speaker, day, _at(speaker, minutes))
-    if "joined" in words and day.kind in ("near", "weekday") and speaker.chance.random() < 0.3:
+    if (
+        "joined" in words
+        and day.kind in ("near", "weekday")
+        and minutes >= 300
+        and speaker.chance.random() < 0.3
+    ):
         part, clock = (
             words["day_parts"][part_of_day(minutes)],
             speaker.clock(minutes, True, must_be_bare=True),

@@ -134,19 +134,22 @@ class Speaker:
     ) -> str:
         """A time of day. A bare one does not say which half of the day it is in."""
         hour, minute = divmod(minutes, 60)
-        if minutes == 720 and "noon" in self.words and not must_be_bare and self.chance.random() < 0.6:
-            return self.say("noon")
+        name = {0: "midnight", 720: "noon"}.get(minutes, "")
+        if name in self.words and not must_be_bare and self.chance.random() < 0.6:
+            return self.say(name)
         clocks = self.words["clock"]
         patterns = clocks.get(minute, []) + clocks["any"] * bool(minute)
-        if minute in (5, 10, 20, 25, 40, 50, 55):
+        if minute in (5, 10, 20, 25, 35, 40, 50, 55):
             patterns = patterns + clocks.get("past" if minute < 30 else "to", [])
 
         def fits(pattern: str) -> bool:
             says_half = bool(re.search("{(ap|part)}", pattern))
             is_clear = says_half or ("{H}" in pattern and hour > 11) or "{HH}" in pattern
-            is_odd = (hour == 12 and "{part}" in pattern) or (hour == 11 and "{n" in pattern and says_half)
+            is_odd = (hour % 12 == 0 and "{part}" in pattern) or (
+                hour % 12 == 11 and "{n" in pattern and says_half
+            )
             is_odd |= (minute < 10 and "w} {mw}" in pattern) or (is_plain and "{n" in pattern)
-            is_odd |= is_plain and bool(re.search("past|after|{part}$", pattern))
+            is_odd |= is_plain and bool(re.search("past|after|nach|over|{part}$", pattern))
             return not is_odd and (not says_half if must_be_bare else is_clear or may_be_bare)
 
         twelve, following = hour % 12 or 12, (hour + 1) % 12 or 12

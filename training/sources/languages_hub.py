@@ -23,7 +23,7 @@ def read_devices(folder: Path) -> list[Device]:
         kind = entity["id"].partition(".")[0]
         sort = (entity.get("attributes") or {}).get("device_class", "") if kind == "cover" else ""
         floor = floors.get(area.get("floor"), "")
-        if kind not in ("weather", "media_player") and not set("([|") & set(entity["name"]):
+        if kind != "weather" and not set("([|") & set(entity["name"]):
             devices.append(Device(entity["name"], kind, area.get("name", ""), (), sort, floor))
     return devices
 

@@ -12,9 +12,8 @@ from training import kept_out
 
 LANGUAGES = ("de", "es", "fr", "nl", "pl", "pt", "zh-cn")
 MARK = re.compile(r"\[(\w+):([^\]]+)\]")
-NUMBERS = ("brightness", "position", "temperature")
+NUMBERS = ("brightness", "position", "temperature", "volume_level")
 SECONDS = {"hours": 3600, "minutes": 60, "seconds": 1}
-# Weather and media intents are left out, as they are of the English sets.
 ACTIONS = {
     "HassCancelAllTimers": "timer.clear",
     "HassCancelTimer": "timer.cancel",
@@ -25,8 +24,13 @@ ACTIONS = {
     "HassGetCurrentTime": "clock.time",
     "HassIncreaseTimer": "timer.more",
     "HassListAddItem": "list.todo",
+    "HassMediaNext": "media_player.next",
+    "HassMediaPause": "media_player.pause",
+    "HassMediaPrevious": "media_player.previous",
+    "HassMediaUnpause": "media_player.resume",
     "HassPauseTimer": "timer.pause",
     "HassRespond": "chat.chat",
+    "HassSetVolume": "media_player.volume",
     "HassShoppingListAddItem": "list.shopping",
     "HassStartTimer": "timer.start",
     "HassTimerStatus": "timer.status",
