@@ -177,7 +177,7 @@ def test_drafts_save_passes_and_change_no_answer(kernel, monkeypatch):
     answer, passes = answering(model, backend), []
     texts = [question.input for question in suites.held_out("dev")[:5]] + [LAGOS, "note: buy more oat milk"]
     found = []
-    for free_tokens in (1, 4):
+    for free_tokens in (1, backend.free_tokens):
         passes.clear()
         monkeypatch.setattr(backend, "free_tokens", free_tokens)
         verdicts = [answer(Job([Turn(text)], 100), enter=passes.append).verdict for text in texts]

@@ -14,6 +14,7 @@ from needle.backends.interface import Backend, Prompt, Work
 from needle.backends.vocabulary import Vocabulary
 from needle.decoding.decoder import Decoder
 from needle.decoding.generation import Generation
+from needle.decoding.guesses import Guesser
 from needle.decoding.sampling import EndingBias
 from needle.errors import InputError, Refusal
 from needle.notation.compact import NEXT, CompactNotation
@@ -49,6 +50,7 @@ class Answerer:
         self._tools, self._notify = self._compile(setup.tools), notify
         self._prompter = Prompter(notation, backend.size, setup.system, pause)
         self._grammars, self._decoder = Grammars(notation, vocabulary), Decoder(backend, vocabulary)
+        self._common_words = vocabulary.common_words
         self._shortlister = Shortlister(self._tools, setup, self._prompter.share_of_context, pause, notify)
 
     def answer(self, job: Job) -> Work[Outcome]:
@@ -72,7 +74,9 @@ class Answerer:
 
             allowed = choices.allowed(tools, confined_to, job, self._forced)
             room = min(job.max_tokens - spent.new_tokens, self._backend.size - prompt.length)
-            generation = yield from self._decode(prompt, tools, allowed, room, self._bias(turns, allowed))
+            generation = yield from self._decode(
+                prompt, tools, allowed, room, turns[-1].input, self._bias(turns, allowed)
+            )
             if generation.truncated:
                 verdict = verdicts.truncated(turns[-1], spent.new_tokens + room, job.max_tokens)
             else:
@@ -136,10 +140,19 @@ class Answerer:
         return EndingBias(NEXT.encode(), min(len(clauses(turns[-1].input)), len(allowed.tools)) - 1)
 
     def _decode(
-        self, prompt: Prompt, tools: ToolSet, allowed: Allowed, room: int, bias: EndingBias | None = None
+        self,
+        prompt: Prompt,
+        tools: ToolSet,
+        allowed: Allowed,
+        room: int,
+        request: str = "",
+        bias: EndingBias | None = None,
     ) -> Work[Generation]:
         is_settled = functools.partial(self._notation.is_settled, allowed=allowed)
-        return self._decoder.decode(prompt, self._grammars.matcher(tools, allowed), room, is_settled, bias)
+        matcher, guess = self._grammars.matcher(tools, allowed), None
+        if self._is_tuned:
+            guess = Guesser([tools.tools[name] for name in allowed.tools], request, self._common_words).rest
+        return self._decoder.decode(prompt, matcher, room, is_settled, bias, guess)
 
     def _forbidden(
         self, prompt: Prompt, tools: ToolSet, allowed: Allowed, room: int, first: Generation

@@ -11,6 +11,7 @@ import llguidance
 BREAK = "\ud800"
 # llguidance settles the tokens of this form in one step. Its four default forms cost 20 MiB and 0.2 s more.
 IN_A_STRING = r'[^"\\\x00-\x1F\x7F]+'
+COMMON_TOKENS = 1500
 
 
 class Vocabulary:
@@ -58,9 +59,10 @@ class Vocabulary:
         return self._tokenize(b"\n" * bool(self._lead) + text.encode())[self._lead :]
 
     @functools.cached_property
-    def assignments(self) -> list[int]:
-        """What follows a parameter's name in the compact notation, the likelier first."""
-        return [self.plain(text)[0] for text in ('="', "=")]
+    def common_words(self) -> frozenset[str]:
+        """Byte-pair encoding numbers the commonest pieces first."""
+        words = (piece[1:] for piece in self.pieces[:COMMON_TOKENS] if piece.startswith(b" "))
+        return frozenset(word.decode() for word in words if word.islower() and word.isalpha())
 
     @functools.cached_property
     def guidance(self) -> llguidance.LLTokenizer:

@@ -8,7 +8,7 @@ import llguidance
 from needle.backends.interface import Backend, Logits, Prompt, Sequence, Start, Step, Work, shared_length
 from needle.backends.vocabulary import Vocabulary
 from needle.decoding import sampling
-from needle.decoding.drafts import Drafter
+from needle.decoding.drafts import Drafter, Guess
 from needle.decoding.generation import Choice, Generation
 from needle.decoding.sampling import DOMINANT, EndingBias
 from needle.errors import Refusal
@@ -40,8 +40,9 @@ class Decoder:
         max_tokens: int,
         is_settled: Callable[[bytes], bool],
         bias: EndingBias | None = None,
+        guess: Guess | None = None,
     ) -> Work[Generation]:
-        result, drafter = Generation(), Drafter(self._vocabulary, prompt.segments[-1])
+        result, drafter = Generation(), Drafter(self._vocabulary, prompt.segments[-1], guess)
         state = _State(prompt, self._backend.sequence(), drafter, max_tokens, bias)
         try:
             result.cached_tokens = yield from self._prefill(state, prompt)

@@ -68,7 +68,7 @@ class CachedPrefix:
 
 
 class KernelBackend:
-    name, keeps_blocks, free_tokens, pass_outputs = "kernel", True, 4, binding.MAX_OUTPUTS
+    name, keeps_blocks, free_tokens, pass_outputs = "kernel", True, 10, binding.MAX_OUTPUTS
 
     def __init__(self, kernel: Kernel, size: int, prefixes: Store | None, blocks: Store | None) -> None:
         self._kernel, self.size, self._prefixes, self._blocks = kernel, size, prefixes, blocks
