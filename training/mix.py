@@ -21,15 +21,15 @@ Source = Callable[[Path, random.Random], Iterator[ToolSet]]
 
 # Each source, with its share of the tokens.
 SOURCES: dict[str, tuple[Source, float]] = {
-    "commands": (written.commands, 0.13),
-    "apps": (written.apps, 0.3),
+    "commands": (written.commands, 0.11),
+    "apps": (written.apps, 0.34),
     "look_alikes": (written.look_alikes, 0.05),
     "pasted": (written.pasted, 0.05),
-    "crowd": (crowd.tool_sets, 0.13),
+    "crowd": (crowd.tool_sets, 0.12),
     "homes": (homes.tool_sets, 0.12),
     "languages": (languages.tool_sets, 0.1),
     "dates": (dates.tool_sets, 0.1),
-    "seal": (seal.tool_sets, 0.02),
+    "seal": (seal.tool_sets, 0.01),
 }
 LEAST_TOKENS = 1000  # smaller tool sets share a step
 SHORT_SYSTEM = 200  # characters that are cheap to show twice
