@@ -176,7 +176,10 @@ def test_no_reported_case_is_trained_on():
     trained = {step.text.lower().strip(" .?!") for s in sets for steps in s.conversations for step in steps}
     for tool_set in corpus.read_folder(corpus.ROOT / "retrieval"):
         trained |= {text.lower().strip(" .?!") for texts in tool_set.asks.values() for text in texts}
-    reported = {
-        case["input"].lower().strip(" .?!") for case in json.loads((SHARED / "cases.json").read_bytes())
-    }
+    cases = [
+        case
+        for name in ("cases", "hard_cases")
+        for case in json.loads((SHARED / f"{name}.json").read_bytes())
+    ]
+    reported = {case["input"].lower().strip(" .?!") for case in cases}
     assert trained & reported == set()
