@@ -11,6 +11,7 @@ from needle.tools.patterns import Pattern
 from needle.tools.place import Place
 from needle.tools.shapes import Shape
 from needle.values.lazy import regex
+from needle.values.units import name_words
 
 FORMATS = ("date-time", "date", "time", "duration")
 # How a moment is tied to UTC: by an offset, by conversion, not at all, or only if it is not the user's time.
@@ -86,7 +87,7 @@ def forms_of(shape: Shape, name: str = "") -> tuple[Form, ...]:
 
 @functools.lru_cache(256)
 def _number_forms(name: str, description: str) -> tuple[Form, ...]:
-    words = f"{re.sub('(?<=[a-z])(?=[A-Z])|[_.-]', ' ', name)} {description}".lower()
+    words = f"{name_words(name)} {description}".lower()
     units = [size for spellings, size in UNITS.items() if re.search(rf"\b(?:{spellings})\b(?! per)", words)]
     if UNIX.search(words):
         return (Form("date-time", anchor="utc", unit=min([*units, Fraction(1)])),)

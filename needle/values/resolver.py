@@ -1,4 +1,4 @@
-"""Puts the dates, times and durations of calls into the forms that their schemas ask for.
+"""Puts the dates, times, durations and measures of calls into the forms that their schemas ask for.
 
 A value that cannot be read, or only by guessing, is left for the checks to judge.
 """
@@ -16,6 +16,7 @@ from needle.tools.toolset import ToolSet
 from needle.values.durations import Duration, read_duration
 from needle.values.forms import Form, default_forms, forms_of
 from needle.values.lazy import regex
+from needle.values.measures import converted
 from needle.values.phrases import Now, Phrase, read_phrase
 from needle.values.said import Said
 from needle.values.zones import Zone, place, read_zone
@@ -38,6 +39,8 @@ class Slot:
     shape: Shape
     forms: tuple[Form, ...]
     zones: tuple[str, ...]  # the values of the nearest parameters that name a time zone
+    name: str  # of the parameter, or of the list that has the value
+    siblings: dict[str, Shape]  # the other parameters beside it
 
 
 def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Call]:
@@ -55,6 +58,9 @@ def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Cal
             written = _unresolved(text, slot, said)
         if written != f"{slot.value}:00" or not any(form.may_omit_seconds for form in slot.forms):
             slot.holder[slot.key] = written
+    for slot in slots:
+        if type(slot.value) in (int, float) and not said.results_have(slot.value):
+            slot.holder[slot.key] = converted(slot.value, slot.name, slot.shape, slot.siblings, said.request)
     return calls
 
 
@@ -83,21 +89,23 @@ def _unresolved(text: str, slot: Slot, said: Said) -> str:
     return value
 
 
-def _slots(holder: Any, shape: Shape, zones: tuple[str, ...]) -> Iterator[Slot]:
+def _slots(holder: Any, shape: Shape, zones: tuple[str, ...], name: str = "") -> Iterator[Slot]:
     items: list[tuple[Any, Any]] = list(holder.items() if isinstance(holder, dict) else enumerate(holder))
     named = (value for key, value in items if isinstance(value, str) and ZONE_KEY.search(str(key)))
     zones = tuple(dict.fromkeys(value for value in named if _names_zone(value))) or zones
     for key, value in items:
-        inner = shape.child(key)
+        inner, name = shape.child(key), key if isinstance(key, str) else name
         if isinstance(key, int):  # a list's description speaks of its items
             inner = replace(inner, notes=shape.notes | inner.notes)
         if value in inner.choices:
             continue
         if isinstance(value, dict | list):
-            yield from _slots(value, inner, zones)
+            yield from _slots(value, inner, zones, name)
         else:
             is_open = isinstance(value, str) and len(value) <= LONGEST_VALUE and not _is_offered(value, inner)
-            yield Slot(value, holder, key, inner, forms_of(inner, str(key)) if is_open else (), zones)
+            forms = forms_of(inner, str(key)) if is_open else ()
+            siblings = {other: field for other, field in (shape.fields or {}).items() if other != key}
+            yield Slot(value, holder, key, inner, forms, zones, name, siblings)
 
 
 def _names_zone(value: str) -> bool:

@@ -33,12 +33,12 @@ OTHER_TIMES = regex(
 class Said:
     def __init__(self, turns: list[Turn], system: str) -> None:
         self._turns, self._system = turns, system
-        self._request = next((turn.input for turn in reversed(turns) if turn.input), "")
+        self.request = next((turn.input for turn in reversed(turns) if turn.input), "")
 
     @functools.cached_property
     def counts(self) -> list[str]:
         """The request's phrases that count from now, such as "in two hours"."""
-        request, end, found = self._request, 0, []
+        request, end, found = self.request, 0, []
         for start in COUNT.finditer(request):
             text = request[start.start() : start.start() + 100]
             if start.start() >= end and (phrase := scan_phrase(text)).count not in (None, Duration()):
@@ -46,17 +46,24 @@ class Said:
                 end = start.start() + phrase.end
         return found
 
+    @functools.cached_property
+    def _numbers_in_results(self) -> set[float]:
+        return numbers_in(self._turns[-1].results or "")
+
     def has(self, words: str) -> bool:
         return any(words.casefold() in text.casefold() for text, _ in self._texts())
 
     def gives_hour(self, hour: int) -> bool:
-        return _has_hour(self._request, hour)
+        return _has_hour(self.request, hour)
 
     def results_give(self, time: datetime.time) -> bool:
         return f"{time:%H:%M}" in (self._turns[-1].results or "")
 
+    def results_have(self, number: float) -> bool:
+        return abs(number) in self._numbers_in_results
+
     def is_only_time(self, phrase: str) -> bool:
-        return not OTHER_TIMES.search(self._request.replace(phrase, " "))
+        return not OTHER_TIMES.search(self.request.replace(phrase, " "))
 
     def zone_of(self, wall: datetime.datetime, written: tuple[str, ...], home: Zone, is_named: bool) -> Zone:
         """The zone that `wall` is meant in. Raises ValueError if that is unclear.
@@ -65,7 +72,7 @@ class Said:
         The model adds and drops a Z as it likes, so the zone is that of the newest text that has the time.
         """
         own = wall.replace(tzinfo=read_zone(written[0])) if written else None
-        request, has_foreign_times = self._request, False
+        request, has_foreign_times = self.request, False
         for text, is_users in self._texts():
             stamps = _stamps(text)
             has_foreign_times |= any(s.utcoffset() != s.astimezone(home).utcoffset() for s in stamps)

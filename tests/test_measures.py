@@ -1,0 +1,146 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from needle.protocol import Turn
+from needle.tools.toolset import compile_tools
+from needle.values.clock import read_clock
+from needle.values.resolver import resolve
+from needle.values.said import Said
+from tests.support import call, tool
+
+NUMBER, WHOLE = {"type": "number"}, {"type": "integer"}
+
+
+def described(text):
+    return NUMBER | {"description": text}
+
+
+def resolved(schemas, arguments, *turns):
+    turns = [Turn(turn) if isinstance(turn, str) else turn for turn in turns]
+    tools = compile_tools([tool("f", **schemas)], "tools")
+    return resolve([call("f", **arguments)], tools, read_clock("").now(), Said(turns, ""))[0]["arguments"]
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "request_", "written", "expected"),
+    [
+        ("distance_km", NUMBER, "log a 5 mile run", 5, 8.04672),
+        ("distanceKm", NUMBER, "I ran five miles", 5, 8.04672),
+        ("distance_km", NUMBER, "I ran twenty-five miles", 25, 40.2336),
+        ("distance_km", NUMBER, "I ran two and a half miles", 2.5, 4.02336),
+        ("distance_km", NUMBER, "I ran a mile and a half", 1.5, 2.41402),
+        ("distance_km", NUMBER, "I ran 1 1/2 miles", 1.5, 2.41402),
+        ("distance_km", NUMBER, "I swam 1,500 metres", 1500, 1.5),
+        ("distance_km", NUMBER, "I ran 5 miles", 8, 8.04672),
+        ("radius", described("Search radius in meters."), "cafes within 2km", 2, 2000),
+        ("radius", described("Search radius (m)"), "cafes within 1,5 km", 1.5, 1500),
+        ("radius_m", WHOLE, "cafes within half a mile", 0.5, 805),
+        ("radius_m", WHOLE, "cafes within 2 miles", 2000, 3219),
+        ("height_cm", NUMBER, "I am 5'10\"", 510, 177.8),
+        ("height_cm", NUMBER, "I am 5 foot 10", 5, 177.8),
+        ("weight_kg", NUMBER, "she weighs 7 lb 4 oz", 7, 3.28854),
+        ("weight_kg", NUMBER, "I weigh 180 pounds and am 6 feet tall", 180, 81.6466),
+        ("grams", WHOLE, "add 1.2 kilos of flour", 1.2, 1200),
+        ("amount_ml", WHOLE, "I drank 16 oz of water", 16, 473),
+        ("amount_ml", WHOLE, "I drank an imperial pint", 1, 568),
+        ("limit", described("The limit, in km/h."), "cap it at 55 mph", 55, 88.5139),
+        ("limit_mph", NUMBER, "cap it at 100 kilometres per hour", 100, 62.1371),
+        ("celsius", NUMBER, "set it to 72°F", 72, 22.2222),
+        ("celsius", WHOLE, "set it to 72 degrees Fahrenheit", 72, 22),
+        ("celsius", NUMBER, "set the freezer to -4 F", -4, -20),
+        ("celsius", NUMBER, "warn me at 32F", 32, 0),
+        ("target", described("In degrees Fahrenheit."), "heat it to 180 C", 180, 356),
+        ("delta_celsius", NUMBER, "make it 9 F warmer", 9, 5),
+        ("amount", described("In °C"), "lower it by 9°F", -9, -5),
+        ("offset_cm", NUMBER, "lower the desk 2 inches", -2, -5.08),
+        ("distance_km", WHOLE, "I swam 1500 m", 1500, 1.5),
+    ],
+)
+def test_a_measure_gets_the_unit_of_its_parameter(name, schema, request_, written, expected):
+    value = resolved({name: schema}, {name: written}, request_)[name]
+    assert (value, type(value)) == (expected, type(expected))
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "request_", "written"),
+    [
+        ("distance_km", NUMBER, "I ran 5 km", 5),
+        ("distance_km", NUMBER, "I ran 5", 5),
+        ("distance_km", NUMBER, "I ran 5 km, and not 5 miles", 5),
+        ("distance_km", NUMBER, "I ran 8 today, after 5 miles yesterday", 8),
+        ("distance_km", NUMBER, "I carried 5 pounds", 5),
+        ("distance_km", NUMBER, "I am 5 minutes away", 5),
+        ("distance_km", NUMBER, "I am on my way", 1),
+        ("distance_km", NUMBER, "half of 10 miles", 20),
+        ("distance_km", NUMBER | {"default": 5}, "cafes near the 3 mile marker", 5),
+        ("distance_km", NUMBER | {"enum": [5, 10]}, "5 miles", 5),
+        ("distance", NUMBER, "I ran 5 miles", 5),
+        ("distance", described("In km or miles."), "I ran 5 miles", 5),
+        ("distance_km", described("In miles."), "I ran 5 miles", 5),
+        ("value", described("The value to convert to kilometres."), "convert 5 miles", 5),
+        ("price_per_km", NUMBER, "5 miles", 5),
+        ("area", described("In square metres."), "a 12 foot room", 12),
+        ("rate", described("In litres per minute."), "5 gallons", 5),
+        ("length_m", NUMBER, "accelerate at 5 ft/s", 5),
+        ("m", NUMBER, "a line over 5 miles", 5),
+        ("price", described("The price in pounds."), "20 pounds for 2 kg", 20),
+        ("price", described("The price in pounds."), "2 pounds for 2 kg", 2),
+    ],
+)
+def test_other_numbers_stay(name, schema, request_, written):
+    assert resolved({name: schema}, {name: written}, request_) == {name: written}
+
+
+def test_the_ends_of_a_range_share_its_unit():
+    schemas = {"min_km": NUMBER, "max_km": NUMBER}
+    for request in ("between 10 and 50 miles", "10-50 miles", "from 10 to 50 mi"):
+        values = resolved(schemas, {"min_km": 10, "max_km": 50}, request)
+        assert values == {"min_km": 16.0934, "max_km": 80.4672}
+
+
+def test_a_list_has_the_unit_of_its_name():
+    schemas = {"sides_cm": {"type": "array", "items": NUMBER}}
+    assert resolved(schemas, {"sides_cm": [4, 6]}, "a 4x6 inch print") == {"sides_cm": [10.16, 15.24]}
+
+
+@pytest.mark.parametrize(
+    ("schemas", "arguments"),
+    [
+        ({"feet": WHOLE, "inches": WHOLE}, {"feet": 5, "inches": 10}),
+        ({"height": described("In cm by default."), "unit": {"type": "string"}}, {"height": 5, "unit": "ft"}),
+    ],
+)
+def test_a_tool_that_takes_the_users_unit_gets_it(schemas, arguments):
+    assert resolved(schemas, arguments, "I am 5 feet 10 inches") == arguments
+
+
+def test_a_number_from_a_result_stays():
+    turns = Turn("find a trail of about 5 miles and log it"), Turn(results='[{"length_km": 8.4}]')
+    assert resolved({"distance_km": NUMBER}, {"distance_km": 8.4}, *turns) == {"distance_km": 8.4}
+
+
+WORDS = "1 0 1,200 1,2,3 1.2.3 3/4 a an half and to - x minus by mi m ft oz °F kg ' \" . five hundred km/h"
+
+
+@given(st.lists(st.sampled_from([*WORDS.split(), " ", " ", " "])), st.integers() | st.floats(-1e300, 1e300))
+def test_any_request_gives_a_finite_number(words, value):
+    schemas = dict.fromkeys(["a_km", "b_kg", "c_ml", "d_celsius"], NUMBER)
+    values = resolved(schemas, dict.fromkeys(schemas, value), "".join(words)).values()
+    assert all(abs(each) < float("inf") for each in values)
+
+
+@pytest.mark.parametrize(
+    ("request_", "expected"),
+    [
+        ("log a 5 mile run", call("log_run", distance_km=8.04672)),
+        ("log a 5 km run", call("log_run", distance_km=5)),
+        ("set the thermostat to 72°F", call("set_thermostat", celsius=22)),
+    ],
+)
+def test_the_server_converts(server, request_, expected):
+    tools = [
+        tool("log_run", "Record a run.", distance_km=NUMBER),
+        tool("set_thermostat", "Set the thermostat.", celsius=WHOLE | {"minimum": 5, "maximum": 30}),
+    ]
+    assert server.complete(request_, tools=tools)["function_calls"] == [expected]
