@@ -73,8 +73,9 @@ def _own(speaker: Speaker, labels: Labels) -> Labels:
 
 def _minutes(speaker: Speaker) -> int:
     chance = speaker.chance
-    minute = chance.choice([0] * 8 + [30] * 4 + [15, 45, *range(5, 60, 5), chance.randrange(60)])
-    return chance.choice([*range(24), *range(5, 23)]) * 60 + minute
+    minute: int = chance.choice([0] * 8 + [30] * 4 + [15, 45, *range(5, 60, 5), chance.randrange(60)])
+    hour: int = chance.choice([*range(24), *range(5, 23)])
+    return hour * 60 + minute
 
 
 def _digits(minutes: int) -> str:
