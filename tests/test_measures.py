@@ -55,6 +55,26 @@ def resolved(schemas, arguments, *turns):
         ("amount", described("In °C"), "lower it by 9°F", -9, -5),
         ("offset_cm", NUMBER, "lower the desk 2 inches", -2, -5.08),
         ("distance_km", WHOLE, "I swam 1500 m", 1500, 1.5),
+        ("target", described("In Celsius, as requested by the user"), "set it to 68°F", 68, 20),
+        ("target", described("The temperature to change to, in Celsius"), "set it to 68°F", 68, 20),
+        ("amount", described("How much warmer, in Celsius"), "add 9°F", 9, 5),
+        ("dose_mg", NUMBER, "I took 1.250 g", 1250, 1250),
+        ("dose_mg", NUMBER, "I took 1.250 g", 1.25, 1250),
+        ("dose_mg", NUMBER, "I took 500 mcg", 500, 0.5),
+        ("weight", described("In pounds."), "I weigh 80 kg", 80, 176.37),
+        ("temp_c", WHOLE, "set it to 10°F below zero", -10, -23),
+        ("temp_c", WHOLE, "set it to 10 below zero Fahrenheit", -10, -23),
+        ("temp_c", WHOLE, "350 degrees (Fahrenheit)", 350, 177),
+        ("temp_c", WHOLE, "auf 70 Grad Fahrenheit", 70, 21),
+        ("temperature_k", NUMBER, "at 25°C", 25, 298.15),
+        ("distance_km", NUMBER, "2 miles, 400 m uphill", 2, 3.21869),
+        ("width_cm", NUMBER, "a box of 12 x 8 x 4 in", 8, 20.32),
+        ("width_cm", NUMBER, 'a box of 12x8x4"', 8, 20.32),
+        ("grams", WHOLE, "1½ lb of beef", 1500, 680),
+        ("weight_kg", NUMBER, "12 st 7 lb", 12, 79.3787),
+        ("weight_kg", NUMBER, "12 stone 7", 12.7, 79.3787),
+        ("height_cm", NUMBER, "1m80", 1.8, 180),
+        ("height_cm", NUMBER, "I am 5 ft 11.", 5, 180.34),
     ],
 )
 def test_a_measure_gets_the_unit_of_its_parameter(name, schema, request_, written, expected):
@@ -67,7 +87,10 @@ def test_a_measure_gets_the_unit_of_its_parameter(name, schema, request_, writte
     [
         ("distance_km", NUMBER, "I ran 5 km", 5),
         ("distance_km", NUMBER, "I ran 5", 5),
-        ("distance_km", NUMBER, "I ran 5 km, and not 5 miles", 5),
+        ("celsius", NUMBER, "it is 20°F outside, so set it to 20", 20),
+        ("amount", described("The amount in pounds"), "twelve quid for 12 oz of steak", 12),
+        ("delay_m", described("Minutes from now"), "remind me in 10 minutes to run 10 km", 10),
+        ("distance_km", NUMBER, "I ran 5 in the park", 5),
         ("distance_km", NUMBER, "I ran 8 today, after 5 miles yesterday", 8),
         ("distance_km", NUMBER, "I carried 5 pounds", 5),
         ("distance_km", NUMBER, "I am 5 minutes away", 5),
@@ -99,6 +122,18 @@ def test_the_ends_of_a_range_share_its_unit():
         assert values == {"min_km": 16.0934, "max_km": 80.4672}
 
 
+def test_a_number_that_is_said_twice_serves_two_parameters():
+    values = resolved({"sets": WHOLE, "load_kg": WHOLE}, {"sets": 20, "load_kg": 20}, "20 sets at 20 lb")
+    assert values == {"sets": 20, "load_kg": 9}
+
+
+def test_a_value_that_two_measures_could_give_is_asked_about(server):
+    tools = [tool("log_run", "Record a run.", distance_km=NUMBER)]
+    reply = server.complete("log the 5 mile loop as a 5 km run", tools=tools)
+    assert (reply["reason"], reply["function_calls"]) == ("invalid", [])
+    assert "5 mile or 5 km" in reply["message"]
+
+
 def test_a_list_has_the_unit_of_its_name():
     schemas = {"sides_cm": {"type": "array", "items": NUMBER}}
     assert resolved(schemas, {"sides_cm": [4, 6]}, "a 4x6 inch print") == {"sides_cm": [10.16, 15.24]}
@@ -124,10 +159,10 @@ WORDS = "1 0 1,200 1,2,3 1.2.3 3/4 a an half and to - x minus by mi m ft oz °F 
 
 
 @given(st.lists(st.sampled_from([*WORDS.split(), " ", " ", " "])), st.integers() | st.floats(-1e300, 1e300))
-def test_any_request_gives_a_finite_number(words, value):
+def test_any_request_gives_a_finite_number_or_the_rival_measures(words, value):
     schemas = dict.fromkeys(["a_km", "b_kg", "c_ml", "d_celsius"], NUMBER)
     values = resolved(schemas, dict.fromkeys(schemas, value), "".join(words)).values()
-    assert all(abs(each) < float("inf") for each in values)
+    assert all(isinstance(each, str) or abs(each) < float("inf") for each in values)
 
 
 @pytest.mark.parametrize(

@@ -130,6 +130,8 @@ def _support(evidence: Evidence, value: Any, written: Any, shape: Shape, key: st
     ]
     if supports[:1] == [Support.ALTERED]:
         return Support.ALTERED
+    if value != written and isinstance(written, int | float):  # code took the measure from the request
+        return Support.STATED
     return min(supports, key=lambda support: support.value, default=None)
 
 

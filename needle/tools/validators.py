@@ -9,7 +9,7 @@ from typing import Any
 import jsonschema_rs
 
 from needle.tools.patterns import LINEAR, PatternKeyword
-from needle.tools.place import Place
+from needle.tools.place import Place, show
 
 EXPLAINED_DEPTH = 5
 # Anybody can read what the validator says of these.
@@ -96,6 +96,9 @@ def _explain(error: jsonschema_rs.ValidationError) -> list[Violation]:
         ]
         if meant:
             return [violation for inner in min(meant, key=len) for violation in _explain(inner)]
+    if isinstance(error.kind, kinds.Type) and not {"number", "integer"}.isdisjoint(error.kind.types):
+        wanted = "a single number" if "number" in error.kind.types else "a whole number"
+        return [Violation(path, f"{show(error.instance)} is not {wanted}")]
     text = error.message
     is_technical = PLAIN_KEYWORDS.isdisjoint(error.schema_path[-1:])
     return [

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from needle.tools.shapes import Shape
@@ -13,6 +14,7 @@ from needle.values.units import SPELLING, Unit, name_words, read_unit, unit_of
 ROUGHLY = 0.1  # how far the model's own conversion may be off, and still be known for one
 ROUNDING = 0.05  # how much of a measure may be lost to a parameter of whole numbers
 DIGITS, LARGEST = 6, 1e15
+SUBDIVISIONS = (12, 14, 16, 100, 1000)
 
 _WORD = rf"(?:{SMALL} {TENS} hundred thousand half quarter)\b".replace(" ", "|")
 _NUMBER = (
@@ -25,18 +27,38 @@ MEASURE = regex(
     rf"(?<![\w.,/:$€£])(-|−|minus |negative )?((?:{_NUMBER}(?: ?[-–x×] ?| (?:to|and|or|by) )){{0,2}}?)"
     rf"({_NUMBER})[ -]?(?<!\ba)(?<!\ban)({SPELLING})( and a half)?"
 )
-FEET_AND_INCHES = regex(
-    r"\b(\d) ?(?:['’′]|ft|foot|feet) ?(1[01]|\d)(?![\w.,/])(?:[\"”″]|''| inch(?:es)?| in\b)?"
+_ENDS = r"(?![\w/]|[.,]\d)"
+# Short ways of writing a measure, and the same in full.
+SHORTHANDS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
+    (regex(r"(?:(?<=\d) ?)?([¼½¾])"), lambda match: f" {unicodedata.numeric(match[1]) * 4:.0f}/4"),
+    (
+        regex(rf"\b(\d) ?(?:['’′]|ft|foot|feet) ?(1[01]|\d){_ENDS}(?:[\"”″]|''| inch(?:es)?| in\b)?"),
+        r"\1 feet \2 inches",
+    ),
+    (regex(rf"\b(\d\d?) ?st(?:one)? (1[0-3]|\d)(?: ?lbs?| pounds?)?{_ENDS}"), r"\1 stone \2 lb"),
+    (regex(rf"\b([12])m(\d\d){_ENDS}"), r"\1 m \2 cm"),
+    (regex(r"(?<=\d)(?:[\"”″]| ?in(?= ?(?:$|[,.;)x×]|(?:by|long|wide|high|tall|deep|thick)\b)))"), " inches"),
+    (
+        regex(r"(?<![\d.,-])(\d{1,3}(?:\.\d)?)((?: ?°[cf]?| degrees)?(?: [cf][a-z]{0,9})?) below zero"),
+        r"-\1\2",
+    ),
+]
+# The name and the description of a parameter that takes a change of temperature.
+IS_DIFFERENCE = (
+    regex(r"\b(?:delta|change|difference|offset|increase|decrease|by)\b"),
+    regex(
+        r"\b(?:delta|difference|offset|how (?:much|many)|change (?:in|of)"
+        r"|temperature change|by(?=[,.]| in |$))"
+    ),
 )
-JOINS = ("", " ", ", ", " and ")
-IS_DIFFERENCE = regex(r"\b(?:delta|change|difference|offset|increase|decrease|by)\b")
 SAYS_DIFFERENCE = regex(r"\b(?:by|up|down) $"), regex(r" (?:warmer|cooler|colder|hotter|higher|lower)\b")
 
 
 @dataclass(frozen=True)
 class Measure:
     parts: tuple[tuple[float, Unit], ...]  # "6 lb 4 oz" has two
-    is_difference: bool = False
+    words: str
+    is_difference: bool
 
     def in_unit(self, unit: Unit, is_difference: bool) -> float:
         if is_difference or self.is_difference:
@@ -44,32 +66,45 @@ class Measure:
         return sum((count - own.zero) * own.size for count, own in self.parts) / unit.size + unit.zero
 
 
-def converted(value: float, name: str, shape: Shape, siblings: dict[str, Shape], request: str) -> float:
-    """The value as it is, unless the model took it from just one measure of the request.
+def converted(
+    value: float, name: str, shape: Shape, siblings: dict[str, Shape], request: str, is_repeated: bool
+) -> float | str:
+    """The value as it is, unless the model took it from a measure of the request.
 
-    The model may have copied the number, moved its point, or converted it roughly.
+    Where it could be from several, their words take its place, which the schema's check refuses.
+    `is_repeated` says that another argument has the same value.
     """
     unit = _unit(name, shape)
-    if (
-        not unit
-        or abs(value) > LARGEST
-        or any(re.search(r"\bunits?\b", name_words(sibling)) for sibling in siblings)
-    ):
+    if not unit or abs(value) > LARGEST or any(re.search(r"\bunits?\b", name_words(s)) for s in siblings):
         return value
-    described = f"{name_words(name)} {shape.notes.get('description', '')}".lower()
-    text = FEET_AND_INCHES.sub(r"\1 feet \2 inches", request.lower())
-    measures = list(_measures(text, unit.quantity))
-    exact = {measure: measure.in_unit(unit, bool(IS_DIFFERENCE.search(described))) for measure in measures}
-    sources = [each for each in measures if any(abs(count) == abs(value) for count, _ in each.parts)]
-    if not sources and abs(value) not in numbers_in(text) and value != shape.notes.get("default"):
-        sources = [each for each in measures if _is_attempt(value, each, exact[each])]
-    if len({exact[source] for source in sources}) != 1:
+    text = request.lower()
+    for shorthand, in_full in SHORTHANDS:
+        text = shorthand.sub(in_full, text)
+    described = name_words(name), str(shape.notes.get("description", "")).lower()
+    is_difference = any(sign.search(words) for sign, words in zip(IS_DIFFERENCE, described, strict=True))
+    exact = {measure: measure.in_unit(unit, is_difference) for measure in _measures(text, unit.quantity)}
+    if not exact or (not is_repeated and abs(value) in numbers_in(MEASURE.sub(" ", text))):
+        return value  # the request also has the number without a unit
+    sources = _sources(value, exact, abs(value) in numbers_in(text) or value == shape.notes.get("default"))
+    taken = {unit, *(_unit(*sibling) for sibling in siblings.items())}
+    if all(own in taken for source in sources for _, own in source.parts):  # such as both feet and inches
         return value
-    source, others = sources[0], {_unit(*sibling) for sibling in siblings.items()}
-    if all(own in others | {unit} for _, own in source.parts):  # as with parameters for feet and for inches
-        return value
+    source = sources[0]
+    if any(exact[other] != exact[source] for other in sources):
+        return " or ".join(list(dict.fromkeys(each.words for each in sources))[:3])
     is_turned = value < 0 < source.parts[0][0] and (unit.quantity != "temperature" or source.is_difference)
     return _rounded(-exact[source] if is_turned else exact[source], unit, shape)
+
+
+def _sources(value: float, exact: dict[Measure, float], has_other_source: bool) -> list[Measure]:
+    """The measures that the model converted rightly, or else copied, or else converted badly."""
+    right = [each for each in exact if math.isclose(value, exact[each])]
+    copied = [each for each in exact if any(abs(count) == abs(value) for count, _ in each.parts)]
+    if right:  # "1.250 g" has two readings, and the model has chosen
+        return right + [each for each in copied if each.words != right[0].words]
+    return copied or [
+        each for each in exact if not has_other_source and _is_attempt(value, each, exact[each])
+    ]
 
 
 def _unit(name: str, shape: Shape) -> Unit | None:
@@ -98,7 +133,7 @@ def _measures(text: str, quantity: str) -> Iterator[Measure]:
     while found:
         match, unit = found.pop(0)
         rest: tuple[tuple[float, Unit], ...] = ()
-        if found and text[match.end() : found[0][0].start()] in JOINS and _is_rest(*found[0], unit):
+        if found and _is_rest(*found[0], unit, text[match.end() : found[0][0].start()]):
             small, small_unit = found.pop(0)
             rest = ((max(_readings(small[3]), default=0), small_unit),)
         before, after = SAYS_DIFFERENCE
@@ -108,12 +143,15 @@ def _measures(text: str, quantity: str) -> Iterator[Measure]:
         for index, written in enumerate([*NUMBER.findall(match[2]), match[3]]):
             sign = -1 if match[1] and not index else 1
             for count in _readings(written):
-                yield Measure(((sign * (count + 0.5 * bool(match[5])), unit), *rest), is_difference)
+                yield Measure(((sign * (count + 0.5 * bool(match[5])), unit), *rest), match[0], is_difference)
 
 
-def _is_rest(match: re.Match[str], unit: Unit, larger: Unit) -> bool:
-    is_less = max(_readings(match[3]), default=math.inf) * unit.size < larger.size
-    return is_less and not match[2] and unit.size < larger.size and unit.quantity != "temperature"
+def _is_rest(match: re.Match[str], unit: Unit, larger: Unit, between: str) -> bool:
+    """Whether it completes the measure before it, as ounces do pounds."""
+    ratio = round(larger.size / unit.size, 6)
+    if match[2] or ratio not in SUBDIVISIONS or max(_readings(match[3]), default=ratio) >= ratio:
+        return False
+    return between in ("", " ", " and ") or (between == ", " and ratio < 100)
 
 
 def _readings(written: str) -> set[float]:

@@ -3,6 +3,7 @@
 A value that cannot be read, or only by guessing, is left for the checks to judge.
 """
 
+import collections
 import contextlib
 import copy
 import datetime
@@ -58,10 +59,17 @@ def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Cal
             written = _unresolved(text, slot, said)
         if written != f"{slot.value}:00" or not any(form.may_omit_seconds for form in slot.forms):
             slot.holder[slot.key] = written
-    for slot in slots:
-        if type(slot.value) in (int, float) and not said.results_have(slot.value):
-            slot.holder[slot.key] = converted(slot.value, slot.name, slot.shape, slot.siblings, said.request)
+    _convert_measures([slot for slot in slots if type(slot.value) in (int, float)], said)
     return calls
+
+
+def _convert_measures(numbers: list[Slot], said: Said) -> None:
+    counts = collections.Counter(slot.value for slot in numbers)
+    for slot in numbers:
+        if not (forms_of(slot.shape, slot.name) or said.results_have(slot.value)):
+            slot.holder[slot.key] = converted(
+                slot.value, slot.name, slot.shape, slot.siblings, said.request, counts[slot.value] > 1
+            )
 
 
 def _is_stray(slot: Slot, said: Said) -> bool:

@@ -16,28 +16,30 @@ class Unit:
 
 _METRES, _LITRES = "met(?:er|re)s?", "lit(?:er|re)s?"
 _EACH, _BRITISH = " ?(?:/|per|an?) ?", "(?:imperial|uk) "
-_DEGREES = "(?:(?:°|º|degrees?|deg) ?)?"
+_DEGREES = r"(?:(?:°|º|degr[eé]e?s?|deg|grad(?:os|i|en)?) ?\(?)?"
 # Of two spellings that begin alike, the longer comes first.
 UNITS = {
     rf"(?:km|kilo{_METRES}){_EACH}h(?:r|our)?|kph|kmh": Unit("speed", 1 / 3.6),
     rf"miles?{_EACH}h(?:r|our)?|mph": Unit("speed", 0.44704),
-    rf"(?:m|{_METRES}){_EACH}s(?:ec|econd)?": Unit("speed", 1),
+    rf"(?:m|{_METRES}){_EACH}s(?:ec|econd)?|mps": Unit("speed", 1),
     "knots?": Unit("speed", 1852 / 3600),
-    "nautical miles?": Unit("length", 1852),
+    "nmi|nautical miles?": Unit("length", 1852),
     rf"kms?|kilo{_METRES}": Unit("length", 1000),
     rf"cm|centi{_METRES}": Unit("length", 0.01),
     rf"mm|milli{_METRES}": Unit("length", 0.001),
     rf"m|{_METRES}": Unit("length", 1),
-    "mi|miles?": Unit("length", 1609.344),
+    "mi|miles?|meilen?|migli[ao]|millas?|mijl": Unit("length", 1609.344),
     "yds?|yards?": Unit("length", 0.9144),
     "ft|foot|feet": Unit("length", 0.3048),
     "inch(?:es)?": Unit("length", 0.0254),
     "kgs?|kilos?|kilograms?": Unit("weight", 1000),
     "mg|milligrams?": Unit("weight", 0.001),
+    "mcg|[µμ]g|micrograms?": Unit("weight", 1e-6),
+    "troy (?:oz|ounces?)": Unit("weight", 31.1034768),
     "g|grams?": Unit("weight", 1),
     "tonnes?": Unit("weight", 1e6),
     "stones?": Unit("weight", 6350.29318),
-    "lbs?|pounds?": Unit("weight", 453.59237),
+    "lbs?|pounds?|libras?": Unit("weight", 453.59237),
     "oz|ounces?": Unit("weight", 28.349523125),
     rf"ml|milli{_LITRES}": Unit("volume", 0.001),
     rf"cl|centi{_LITRES}": Unit("volume", 0.01),
@@ -51,12 +53,13 @@ UNITS = {
     r"(?:fl\.? ?|fluid )(?:oz|ounces?)": Unit("volume", 0.0295735295625),
     rf"{_DEGREES}(?:c|celsius|centigrade)|℃": Unit("temperature", 1),
     rf"{_DEGREES}(?:f|fahrenheit)|℉": Unit("temperature", 5 / 9, 32),
-    "kelvins?": Unit("temperature", 1, 273.15),
+    "k|kelvins?": Unit("temperature", 1, 273.15),
 }
 # An area or another rate is none of them.
 SPELLING = rf"(?>(?:{'|'.join(UNITS)})(?![\w'’]))(?! ?(?:/|\^|squared|cubed))"
 IN_NAME = regex(rf"(?:^| )(?<!\bto )(?<!\bper )(?<!\bsq )(?<!square )(?<!cubic )({SPELLING})$")
 IN_DESCRIPTION = regex(rf"(?:^|\bin |\bnumber of |\bunits?: ?|[(\[]|, )({SPELLING})(?! per\b)")
+WEIGHS = regex(r"weigh|mass|load|heav|lbs?\b")
 ANOTHER = regex(rf"(?:\bor|/) ?(?:in )?{SPELLING}")
 
 
@@ -79,5 +82,7 @@ def unit_of(name: str, description: str) -> Unit | None:
     described = [
         each for each in IN_DESCRIPTION.findall(description) if not description.startswith(f"{each} to ")
     ]
+    if any(each.startswith("pound") for each in named + described) and not WEIGHS.search(words + description):
+        return None  # it may be money
     units = {read_unit(spelling) for spelling in named + described}
     return units.pop() if len(units) == 1 and not ANOTHER.search(description) else None
