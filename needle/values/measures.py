@@ -89,9 +89,9 @@ def converted(
     taken = {unit, *(_unit(*sibling) for sibling in siblings.items())}
     if all(own in taken for source in sources for _, own in source.parts):  # such as both feet and inches
         return value
-    source = sources[0]
+    source, rivals = sources[0], set(sources)
     if any(exact[other] != exact[source] for other in sources):
-        return " or ".join(list(dict.fromkeys(each.words for each in sources))[:3])
+        return " or ".join(list(dict.fromkeys(each.words for each in exact if each in rivals))[:3])
     is_turned = value < 0 < source.parts[0][0] and (unit.quantity != "temperature" or source.is_difference)
     return _rounded(-exact[source] if is_turned else exact[source], unit, shape)
 
