@@ -15,13 +15,11 @@ from needle.backends.vocabulary import Vocabulary
 from needle.decoding.decoder import Decoder
 from needle.decoding.generation import Generation
 from needle.decoding.guesses import Guesser
-from needle.decoding.sampling import EndingBias
 from needle.errors import InputError, Refusal
-from needle.notation.compact import NEXT, CompactNotation
+from needle.notation.compact import CompactNotation
 from needle.notation.interface import Allowed, Answer, Notation
 from needle.notation.syntax import ArgumentPath
 from needle.protocol import Job, NoticeLevel, Outcome, Setup, Timings, Turn
-from needle.retrieval.clauses import clauses
 from needle.retrieval.shortlist import Shortlister
 from needle.tools.toolset import ToolSet, compile_tools
 
@@ -74,9 +72,7 @@ class Answerer:
 
             allowed = choices.allowed(tools, confined_to, job, self._forced)
             room = min(job.max_tokens - spent.new_tokens, self._backend.size - prompt.length)
-            generation = yield from self._decode(
-                prompt, tools, allowed, room, turns[-1].input, self._bias(turns, allowed)
-            )
+            generation = yield from self._decode(prompt, tools, allowed, room, turns[-1].input)
             if generation.truncated:
                 verdict = verdicts.truncated(turns[-1], spent.new_tokens + room, job.max_tokens)
             else:
@@ -133,26 +129,14 @@ class Answerer:
         lacks_tools = not catalogue.tools and job.choice != "none"
         return ['the server has no tools; send "tools", or start it with --tools'] * lacks_tools
 
-    def _bias(self, turns: list[Turn], allowed: Allowed) -> EndingBias | None:
-        """The tuned model is too ready to stop while clauses and tools are left."""
-        if not self._is_tuned or allowed.text:
-            return None
-        return EndingBias(NEXT.encode(), min(len(clauses(turns[-1].input)), len(allowed.tools)) - 1)
-
     def _decode(
-        self,
-        prompt: Prompt,
-        tools: ToolSet,
-        allowed: Allowed,
-        room: int,
-        request: str = "",
-        bias: EndingBias | None = None,
+        self, prompt: Prompt, tools: ToolSet, allowed: Allowed, room: int, request: str = ""
     ) -> Work[Generation]:
         is_settled = functools.partial(self._notation.is_settled, allowed=allowed)
         matcher, guess = self._grammars.matcher(tools, allowed), None
         if self._is_tuned:
             guess = Guesser([tools.tools[name] for name in allowed.tools], request, self._common_words).rest
-        return self._decoder.decode(prompt, matcher, room, is_settled, bias, guess)
+        return self._decoder.decode(prompt, matcher, room, is_settled, guess)
 
     def _forbidden(
         self, prompt: Prompt, tools: ToolSet, allowed: Allowed, room: int, first: Generation

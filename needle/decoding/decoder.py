@@ -10,7 +10,7 @@ from needle.backends.vocabulary import Vocabulary
 from needle.decoding import sampling
 from needle.decoding.drafts import Drafter, Guess
 from needle.decoding.generation import Choice, Generation
-from needle.decoding.sampling import DOMINANT, EndingBias
+from needle.decoding.sampling import DOMINANT
 from needle.errors import Refusal
 
 
@@ -22,7 +22,6 @@ class _State:
     sequence: Sequence
     drafter: Drafter
     max_tokens: int
-    bias: EndingBias | None
     logits: dict[int, Logits] = field(default_factory=dict)  # by how many written tokens precede them
     written: list[int] = field(default_factory=list)
     evaluated: list[int] = field(default_factory=list)  # it may end in a wrong draft
@@ -39,11 +38,10 @@ class Decoder:
         matcher: llguidance.LLMatcher,
         max_tokens: int,
         is_settled: Callable[[bytes], bool],
-        bias: EndingBias | None = None,
         guess: Guess | None = None,
     ) -> Work[Generation]:
         result, drafter = Generation(), Drafter(self._vocabulary, prompt.segments[-1], guess)
-        state = _State(prompt, self._backend.sequence(), drafter, max_tokens, bias)
+        state = _State(prompt, self._backend.sequence(), drafter, max_tokens)
         try:
             result.cached_tokens = yield from self._prefill(state, prompt)
             self._decoding.add(state)
@@ -86,10 +84,7 @@ class Decoder:
         mask = matcher.compute_bitmask()
         if matcher.is_error():
             return []
-        top, bias = logits.top_k(mask), state.bias
-        if bias and result.output.count(bias.ending) < bias.times:
-            top = sampling.favouring(bias.ending, top, self._vocabulary.pieces)
-        token, choice = sampling.choose(top, self._vocabulary.pieces, len(result.output))
+        token, choice = sampling.choose(logits.top_k(mask), self._vocabulary.pieces, len(result.output))
         result.choices.append(choice)
         matcher.consume_token(token)
         return [token]

@@ -1,32 +1,12 @@
 """Chooses a token among those that the grammar allows. Nothing is left to chance."""
 
 import re
-from dataclasses import dataclass
 
 from needle.backends.interface import TopK
 from needle.decoding.generation import Choice
 
 DOMINANT = 0.9  # a token this likely is only checked against the grammar, which is quicker than a mask
-BIAS = DOMINANT / (1 - DOMINANT)  # so the bias cannot overturn a dominant token
 PUNCTUATION = re.compile(rb'["\])},;\n]+')
-
-
-@dataclass(frozen=True)
-class EndingBias:
-    """Among the ways of ending a line, this one gets better odds until it has been written so many times."""
-
-    ending: bytes
-    times: int
-
-
-def favouring(ending: bytes, top: TopK, pieces: list[bytes]) -> TopK:
-    """The line is as likely to end as before, or a call would lose its last arguments to the next."""
-    shares = dict(zip(top.tokens, top.shares, strict=True))
-    ends = {token: share for token, share in shares.items() if share and pieces[token].endswith(b"\n")}
-    weights = {token: ends[token] * (BIAS if pieces[token].endswith(ending) else 1) for token in ends}
-    shares |= {token: weights[token] * sum(ends.values()) / sum(weights.values()) for token in ends}
-    tokens = sorted(shares, key=shares.__getitem__, reverse=True)
-    return TopK(tokens, [shares[token] for token in tokens], top.allowed)
 
 
 def choose(top: TopK, pieces: list[bytes], offset: int) -> tuple[int, Choice]:
