@@ -2,7 +2,6 @@ import hypothesis
 import pytest
 from hypothesis import strategies as st
 
-from needle.checks import negation
 from needle.checks.calls import check
 from needle.checks.grounding import Evidence
 from needle.tools.toolset import compile_tools
@@ -312,6 +311,12 @@ def test_a_nested_fault_is_named_and_left_for_the_next_turn():
         ("Never Play Alone", False),
     ],
 )
-def test_only_a_plain_prohibition_is_negation(text, forbidden):
-    player = compile_tools([tool("play", "Play music.", title=TEXT)], "tools").tools["play"]
-    assert negation.forbids(text, call("play", title="Never Play Alone"), player) is forbidden
+def test_only_a_plain_prohibition_is_negation(server, text, forbidden):
+    reply = server.complete(text, tools=[tool("play", "Play music.", title=TEXT)])
+    assert (reply["reason"] == "negated") is forbidden
+
+
+def test_a_prohibition_can_be_what_a_tool_does(server):
+    cookies = tool("set_cookies", "Set the cookie policy.", policy={"enum": ["allow", "block"]})
+    reply = server.complete("don't allow cookies", tools=[cookies])
+    assert reply["function_calls"] == [call("set_cookies", policy="block")]

@@ -80,7 +80,7 @@ class Answerer:
                 if answer.negated:
                     answer, source = yield from self._forbidden(prompt, tools, allowed, room, generation)
                 certainty = functools.partial(_certainty, answer, source)
-                verdict = verdicts.judge(answer, certainty, preamble, turns, must_call, extracts)
+                verdict = verdicts.judge(answer, certainty, preamble, turns, extracts)
                 verdict = supported(verdict, generation.probability, self._is_tuned)
 
             search.record(verdict, len(turns))

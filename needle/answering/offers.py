@@ -30,8 +30,6 @@ def check(job: Job, preamble: Preamble) -> Verdict:
         shape = preamble.tools.tools[call["name"]].shape
         if not shape.extra and not call["arguments"].keys() <= (shape.fields or {}).keys():
             return Verdict(replace(job.turns[-1], withheld="invalid"))
-    verdict = verdicts.judge(
-        Answer(calls), lambda _: 1.0, preamble, job.turns, must_call=False, extracts=False
-    )
+    verdict = verdicts.judge(Answer(calls), lambda _: 1.0, preamble, job.turns, extracts=False)
     # Only a tool whose own level is 1, which means "always ask", is still asked about.
     return doubt.applied(replace(verdict, confidence=1.0), preamble.tools, 0)
