@@ -2,6 +2,7 @@ import hypothesis
 import pytest
 from hypothesis import strategies as st
 
+from needle.checks import negation
 from needle.checks.calls import check
 from needle.checks.grounding import Evidence
 from needle.tools.toolset import compile_tools
@@ -297,24 +298,29 @@ def test_a_nested_fault_is_named_and_left_for_the_next_turn():
     assert repr(arguments) == "{'items': [{'product': 'tea', 'quantity': 2}], 'address': {'city': 'Leeds'}}"
 
 
-HEARS_ONLY_DONT = pytest.mark.xfail(reason="the model takes the opening \"don't\" for the whole request")
+PROHIBITIONS = [
+    ("don't play any music", True),
+    ("Please do not play that.", True),
+    ("don't forget to play music", False),
+    ("don't stop the music", False),
+    ("don't like this music", False),
+    ("don't play jazz and play rock", False),
+    ("don't play jazz, play rock", False),
+    ("I don't mind, play music", False),
+    ("Never Play Alone", False),
+]
 
 
-@pytest.mark.parametrize(
-    ("text", "forbidden"),
-    [
-        ("don't play any music", True),
-        ("Please do not play that.", True),
-        ("don't forget to play music", False),
-        pytest.param("don't stop the music", False, marks=HEARS_ONLY_DONT),
-        ("don't like this music", False),
-        pytest.param("don't play jazz and play rock", False, marks=HEARS_ONLY_DONT),
-        pytest.param("don't play jazz, play rock", False, marks=HEARS_ONLY_DONT),
-        ("I don't mind, play music", False),
-        ("Never Play Alone", False),
-    ],
-)
-def test_only_a_plain_prohibition_is_negation(server, text, forbidden):
+@pytest.mark.parametrize(("text", "forbidden"), PROHIBITIONS)
+def test_only_a_plain_prohibition_is_negation(text, forbidden):
+    player = compile_tools([tool("play", "Play music.", title=TEXT)], "tools").tools["play"]
+    assert negation.forbids(text, call("play", title="Never Play Alone"), player) is forbidden
+
+
+@pytest.mark.parametrize(("text", "forbidden"), PROHIBITIONS)
+def test_the_model_knows_a_prohibition(server, request, text, forbidden):
+    if text.startswith(("don't stop", "don't play jazz")):
+        request.applymarker(pytest.mark.xfail(reason="the model takes the whole request as forbidden"))
     reply = server.complete(text, tools=[tool("play", "Play music.", title=TEXT)])
     assert (reply["reason"] == "negated") is forbidden
 

@@ -58,6 +58,7 @@ class Answerer:
         confined_to = choices.confined_to(catalogue, job)
         must_call = self._forced or job.choice == "required"
         extracts = choices.extracts(catalogue, job)
+        checks_negation = not (must_call or self._is_tuned)  # the tuned model judges that itself
         candidates = yield from self._shortlister.choose(catalogue, job.turns, confined_to, must_call)
 
         # Most jobs take one attempt. A large catalogue takes one for each likely tool.
@@ -80,7 +81,7 @@ class Answerer:
                 if answer.negated:
                     answer, source = yield from self._forbidden(prompt, tools, allowed, room, generation)
                 certainty = functools.partial(_certainty, answer, source)
-                verdict = verdicts.judge(answer, certainty, preamble, turns, extracts)
+                verdict = verdicts.judge(answer, certainty, preamble, turns, checks_negation, extracts)
                 verdict = supported(verdict, generation.probability, self._is_tuned)
 
             search.record(verdict, len(turns))

@@ -30,6 +30,8 @@ def check(job: Job, preamble: Preamble) -> Verdict:
         shape = preamble.tools.tools[call["name"]].shape
         if not shape.extra and not call["arguments"].keys() <= (shape.fields or {}).keys():
             return Verdict(replace(job.turns[-1], withheld="invalid"))
-    verdict = verdicts.judge(Answer(calls), lambda _: 1.0, preamble, job.turns, extracts=False)
+    verdict = verdicts.judge(
+        Answer(calls), lambda _: 1.0, preamble, job.turns, checks_negation=True, extracts=False
+    )
     # Only a tool whose own level is 1, which means "always ask", is still asked about.
     return doubt.applied(replace(verdict, confidence=1.0), preamble.tools, 0)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from needle.checks import questions
+from needle.checks import negation, questions
 from needle.checks.calls import Findings, check
 from needle.checks.grounding import Evidence
 from needle.notation.interface import Answer, Preamble
@@ -24,6 +24,7 @@ def judge(
     certainty: Callable[[ArgumentPath], float],
     preamble: Preamble,
     turns: list[Turn],
+    checks_negation: bool,
     extracts: bool,
 ) -> Verdict:
     turn = turns[-1]
@@ -40,7 +41,11 @@ def judge(
     with patterns.time_limit():
         calls = resolve(answer.calls, preamble.tools, preamble.clock.now(), Said(turns, facts))
         findings = check(calls, preamble.tools, evidence, certainty, extracts, written=answer.calls)
-    if answer.negated:
+    tools = preamble.tools.tools
+    forbidden = checks_negation and any(
+        negation.forbids(turn.input, call, tools[call["name"]]) for call in findings.calls
+    )
+    if answer.negated or forbidden:
         return _negated(turn, findings)
     if findings.faults:
         return _withheld(turn, findings)
