@@ -192,10 +192,6 @@ def test_an_answer_is_the_same_cached_or_not(server):
 
 @needs_shared
 @pytest.mark.parametrize("case", REPORTED, ids=lambda case: case["id"])
-def test_faults_reported_of_other_servers(server, case, request):
-    if case["id"] == "long-input-request-first":
-        request.applymarker(
-            pytest.mark.xfail(reason="the model overlooks a request before pages of other text")
-        )
+def test_faults_reported_of_other_servers(server, case):
     reply = server.complete(case["input"], tools=case["tools"])
     assert (reply["success"], reply["function_calls"]) == (True, case["expect"])

@@ -40,7 +40,8 @@ class History:
 
     def hear(self, text: str) -> None:
         turn = self._open()
-        turn.input = f"{turn.input}\n{text}" if turn.input else text
+        joint = ", " if self.was_asked else "\n"  # an answer reads best as the rest of its request
+        turn.input = f"{turn.input}{joint}{text}" if turn.input else text
 
     def answer(self, calls: list[tuple[str, Call]], text: str) -> None:
         if not self.turns and not calls:  # a greeting
