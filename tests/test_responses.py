@@ -354,7 +354,6 @@ class Assist:
         )
 
 
-WRONG_TOOL = pytest.mark.xfail(reason="the model picks a look-alike among these 33 tools, or none")
 DONE = {"speech": {}, "response_type": "action_done", "data": {"success": [{"type": "entity"}], "failed": []}}
 
 
@@ -382,9 +381,7 @@ def test_home_assistants_conversation(client, text, expected):
         ("turn off the Kettle", "intent__HassTurnOff", "Kettle"),
         ("set the Reading Lamp to 40% brightness", "light__HassLightSet", "Reading Lamp"),
         ("lock the Side Door", "intent__HassTurnOn", "Side Door"),
-        pytest.param(
-            "is the Side Door locked?", "homeassistant__GetLiveContext", "Side Door", marks=WRONG_TOOL
-        ),
+        ("is the Side Door locked?", "homeassistant__GetLiveContext", "Side Door"),
     ],
 )
 def test_home_assistants_devices(client, text, name, value):
