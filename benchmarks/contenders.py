@@ -16,6 +16,7 @@ from benchmarks.launch import Server, free_port, megabytes, send
 from needle import config
 
 CONTEXT, MAX_TOKENS = 4096, 256
+REST_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Contender(Protocol):
     pid: int
 
     def ask(self, text: str, tools: list[Any] | None = None, system: str | None = None) -> Answer: ...
+
+
+def rest() -> None:
+    """A server's threads spin for a while after its reply, and would slow the next server's."""
+    time.sleep(REST_SECONDS)
 
 
 def memory(contender: Contender) -> float:
@@ -72,7 +78,7 @@ class Peer:
         started, said = time.perf_counter(), {"system": system, "user": text}
         body = {
             "messages": [{"role": role, "content": content} for role, content in said.items() if content],
-            "tools": [{"type": "function", "function": tool} for tool in tools or self._tools],
+            "tools": [{"type": "function", "function": t.get("function", t)} for t in tools or self._tools],
             "parallel_tool_calls": True,
             "temperature": 0,
             "max_tokens": MAX_TOKENS,
@@ -80,6 +86,8 @@ class Peer:
         }
         response = send(self._port, "/v1/chat/completions", body)
         seconds, calls = time.perf_counter() - started, None
+        if response.status != 200:  # its time would pass for an answer's
+            raise SystemExit(f"llama-server refused a request: {str(response.body)[:300]}")
         with contextlib.suppress(KeyError, ValueError):
             functions = [
                 call["function"] for call in response.body["choices"][0]["message"].get("tool_calls", [])

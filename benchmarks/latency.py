@@ -113,6 +113,7 @@ def _one_client(
             running[name].ask(FIRST_REQUEST)
         for question in chance.sample(questions, len(questions)):
             for name in chance.sample(list(running), len(running)):
+                contenders.rest()
                 answer = running[name].ask(question.input)
                 figures[name].answers += [answer] * bool(question.expected)
                 figures[name].right.append(_is_right(question, answer))

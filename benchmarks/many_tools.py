@@ -39,6 +39,7 @@ def race(name: str, questions: list[suites.Question], servers: list[Contender], 
             for server in servers:
                 server.ask("hello there", question.tools, question.system)
         for at in chance.sample(range(len(servers)), len(servers)):
+            contenders.rest()
             answers[at].append(servers[at].ask(question.input, question.tools, question.system))
     theirs, ours = (statistics.median(answer.seconds for answer in each) for each in answers)
     right = [
