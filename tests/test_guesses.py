@@ -35,6 +35,12 @@ def guesser(request):
             "5)\n",
         ),
         ("hello", "> Hello", ""),
+        ("den lights to forty", "set_l", 'ights(room=" den", level=40)\n'),
+        ("dim the den", "set_l", 'ights(room=" den", level='),
+        ("shall I dim the den to 5", "set_l", 'ights(room=" den", level=5)\n'),
+        ('weather in "the big apple" today', "get_weather(city", '=" the big apple")\n'),
+        ("weather in New York right now", "get_weather(city", '=" New York")\n'),
+        ("weather in two hours", 'get_weather(city="2', ' hours")\n'),
     ],
 )
 def test_a_guess_takes_its_values_from_the_request(text, output, rest):

@@ -40,7 +40,7 @@ class Decoder:
         is_settled: Callable[[bytes], bool],
         guess: Guess | None = None,
     ) -> Work[Generation]:
-        result, drafter = Generation(), Drafter(self._vocabulary, prompt.segments[-1], guess)
+        result, drafter = Generation(), Drafter(self._vocabulary, prompt.segments, guess)
         state = _State(prompt, self._backend.sequence(), drafter, max_tokens)
         try:
             result.cached_tokens = yield from self._prefill(state, prompt)
