@@ -1,4 +1,5 @@
-// Drives the kernel as the backend does, on a small model of random weights: run with a file and its layout.
+// Drives the kernel as the backend does, on a small model of random weights: run with a file, its two types
+// and its offsets.
 
 #include "kernel.c"
 
@@ -9,8 +10,8 @@ enum { LAYERS = 2, WIDTH = 256, HIDDEN = 512, VOCABULARY = 1024, SEQUENCES = 3, 
 
 int main(int count, char **arguments) {
     int64_t offsets[2 + 9 * LAYERS];
-    for (int index = 2; index < count; index++) offsets[index - 2] = atoll(arguments[index]);
-    Shape shape = {LAYERS, WIDTH, HIDDEN, VOCABULARY, 1e-5, 1e4, 0.1, 12, 0.25, 4};
+    for (int index = 4; index < count; index++) offsets[index - 4] = atoll(arguments[index]);
+    Shape shape = {LAYERS, WIDTH, HIDDEN, VOCABULARY, atoi(arguments[2]), atoi(arguments[3]), 1e-5, 1e4, 0.1, 12, 0.25, 4};
     Model *model = kernel_open(open(arguments[1], O_RDONLY), &shape, offsets, 4);
     if (!model) return 2;
     static PageEntry pages[SEQUENCES][PAGES];

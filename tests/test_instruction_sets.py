@@ -10,12 +10,14 @@ import numpy as np
 import pytest
 
 from build import kernel, macho
+from needle.backends.kernel.binding import TYPES
 from tests.support import INSTRUCTION_SETS, MAC_CC
 from tests.synthetic import HIDDEN, LAYERS, VOCABULARY, WIDTH, write_weights
 
 TRANSCRIPT = Path(__file__).with_name("transcript.c")
 TOKENS = 40
-SHAPE = (LAYERS, WIDTH, HIDDEN, VOCABULARY, 1e-5, 1e4, 0.1, 12, 0.263, 3)  # scales whose products must round
+SIZES = (LAYERS, WIDTH, HIDDEN, VOCABULARY)
+SCALES = (1e-5, 1e4, 0.1, 12, 0.263, 3)  # whose products must round
 CC, ARM_CC = os.environ.get("CC", "cc"), "aarch64-linux-gnu-gcc -static"
 SCALAR = [*kernel.FLAGS.split(), "-O1", "-DSCALAR_REFERENCE"]  # -O3 takes long over its small loops
 NAMING = """
@@ -60,17 +62,19 @@ def output_of(*command):
 
 @pytest.fixture(scope="module")
 def transcribe(tmp_path_factory):
-    weights = tmp_path_factory.mktemp("model") / "weights"
-    offsets = write_weights(weights)
+    """Runs a program on a model of each kind of weights."""
+    files = {types: tmp_path_factory.mktemp("model") / "weights" for types in TYPES}
+    shapes = {file: (*SIZES, *types, *SCALES, *write_weights(file, *types)) for types, file in files.items()}
     return lambda *command, threads, batch: np.frombuffer(
-        output_of(*command, weights, threads, TOKENS, batch, *SHAPE, *offsets), np.uint32
+        b"".join(output_of(*command, file, threads, TOKENS, batch, *shape) for file, shape in shapes.items()),
+        np.uint32,
     )
 
 
 @pytest.fixture(scope="module")
 def reference(transcribe, tmp_path_factory):
     words = transcribe(build(tmp_path_factory.mktemp("scalar"), CC, SCALAR), threads=1, batch=4)
-    assert len(np.unique(words)) > TOKENS * VOCABULARY
+    assert len(np.unique(words)) > len(TYPES) * TOKENS * VOCABULARY
     return words
 
 

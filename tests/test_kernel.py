@@ -15,6 +15,8 @@ from needle.backends.kernel.pages import PageCache
 from needle.decoding.decoder import Decoder
 from needle.decoding.sampling import DOMINANT
 from needle.errors import ModelError, Refusal
+from needle.model.catalogue import ADAPTER, IMPORTANCE, Recipe
+from needle.model.convert import convert
 from needle.protocol import Job, Setup, Turn
 from needle.worker import loading
 from needle.worker.scheduler import finish
@@ -73,14 +75,11 @@ def test_health_names_the_instruction_set(server):
     assert server.send("/health").body["instruction_set"] == INSTRUCTION_SET
 
 
-@needs_kernel
-@pytest.mark.parametrize("depth", [1, 1500])
-def test_it_agrees_with_llama_cpp(kernel, tuned_model, depth, request):
-    model, backend = kernel
+def assert_agrees_with_llama_cpp(model, backend, path, depth):
     earlier = model.vocabulary.plain("\n".join(question.input for question in suites.held_out("dev")))
     tokens, gaps, has_best = model.vocabulary.plain(TEXT), [], []
     prompt = Prompt([earlier[: depth - 1] + tokens[:1]])
-    with loaded(tuned_model, kernel=False) as (_, reference):
+    with loaded(path, kernel=False) as (_, reference):
         for logits, expected in zip(
             *(scored(b, prompt, tokens[1:]) for b in (backend, reference)), strict=True
         ):
@@ -88,11 +87,23 @@ def test_it_agrees_with_llama_cpp(kernel, tuned_model, depth, request):
             has_best.append(int(theirs.argmax()) in ours.tokens)
             gaps.append(np.abs(theirs[ours.tokens] / theirs.sum() - ours.shares).sum() / 2)
     assert (prompt.length, np.mean(gaps) < 0.08) == (depth, True)
-    if depth > 1:
-        request.applymarker(
-            pytest.mark.xfail(reason="the two-bit head misses a best token of 7% probability")
-        )
     assert all(has_best)
+
+
+@needs_kernel
+@pytest.mark.parametrize("depth", [1, 1500])
+def test_it_agrees_with_llama_cpp(kernel, tuned_model, depth):
+    assert_agrees_with_llama_cpp(*kernel, tuned_model, depth)
+
+
+@needs_kernel
+def test_a_model_that_was_tuned_at_eight_bits_runs_in_the_kernel(tmp_path):
+    convert(Recipe("eight-bits", ADAPTER, "Q8_0", IMPORTANCE, "Q8_0"), path := tmp_path / "model.gguf")
+    with loaded(path) as (model, backend):
+        assert answering(model, backend)(Job([Turn(LAGOS)], 100)).verdict.calls == LAGOS_CALLS
+        assert_agrees_with_llama_cpp(model, backend, path, 1)
+    for file in tmp_path.iterdir():
+        file.unlink()
 
 
 def test_llama_cpp_gives_the_same_logits_from_its_cache(tuned_model):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from build import kernel
+from needle.backends.kernel.binding import TYPES
 from tests.support import INSTRUCTION_SET, needs_kernel
 from tests.synthetic import write_weights
 
@@ -14,7 +15,7 @@ from tests.synthetic import write_weights
 @needs_kernel
 @pytest.mark.parametrize("sanitizer", ["address,undefined", "thread"])
 def test_the_kernel_is_clean(tmp_path, sanitizer):
-    program, offsets = tmp_path / "sanitized", write_weights(tmp_path / "weights")
+    program, weights = tmp_path / "sanitized", tmp_path / "weights"
     flags = [flag for flag in kernel.flags(INSTRUCTION_SET) if flag != "-O3"]
     flags += [
         "-O1",
@@ -27,10 +28,7 @@ def test_the_kernel_is_clean(tmp_path, sanitizer):
     subprocess.run([os.environ.get("CC", "cc"), *flags, source, "-lm", "-o", program], check=True)
     # Older sanitizers cannot start where Linux spreads addresses widely.
     launcher = ["setarch", "--addr-no-randomize"] * (os.uname().sysname == "Linux")
-    result = subprocess.run(
-        [*launcher, program, tmp_path / "weights", *map(str, offsets)],
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
-    assert (result.stderr, result.returncode, result.stdout) == ("", 0, "60 passes\n")
+    for types in TYPES:
+        command = [*launcher, program, weights, *map(str, [*types, *write_weights(weights, *types)])]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=300)
+        assert (result.stderr, result.returncode, result.stdout) == ("", 0, "60 passes\n")

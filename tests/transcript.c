@@ -1,5 +1,5 @@
 // Evaluates fixed tokens and writes out all that the kernel computes for them, to be compared between builds.
-// Run with a file, the threads, the tokens, how many go in a pass, the ten numbers of a Shape, and the offsets.
+// Run with a file, the threads, the tokens, how many go in a pass, the twelve numbers of a Shape, and the offsets.
 
 #include "kernel.c"
 
@@ -26,10 +26,10 @@ static bool write_output(Model *model, int output, Argmax argmax, int position) 
 int main(int count, char **arguments) {
     int threads = atoi(arguments[2]), length = atoi(arguments[3]), batch = atoi(arguments[4]);
     char **numbers = arguments + 5;
-    Shape shape = {atoi(numbers[0]), atoi(numbers[1]), atoi(numbers[2]), atoi(numbers[3]), atof(numbers[4]),
-                   atof(numbers[5]), atof(numbers[6]), atof(numbers[7]), atof(numbers[8]), atof(numbers[9])};
+    Shape shape = {atoi(numbers[0]), atoi(numbers[1]), atoi(numbers[2]), atoi(numbers[3]), atoi(numbers[4]), atoi(numbers[5]),
+                   atof(numbers[6]), atof(numbers[7]), atof(numbers[8]), atof(numbers[9]), atof(numbers[10]), atof(numbers[11])};
     int64_t offsets[count];
-    for (int index = 15; index < count; index++) offsets[index - 15] = atoll(arguments[index]);
+    for (int index = 17; index < count; index++) offsets[index - 17] = atoll(arguments[index]);
     Model *model = kernel_open(open(arguments[1], O_RDONLY), &shape, offsets, threads);
     if (!model) return 2;
     int heads = shape.layers * shape.width / HEAD / QUERIES;

@@ -46,3 +46,10 @@ def balance(name: str, weight: Array, importance: dict[str, Any], config: dict[s
             weight[len(inner) :] /= inner[:, None]  # the half that the gate multiplies
         case "output_linear":
             weight *= inner
+
+
+def error_costs(name: str, importance: dict[str, Any]) -> list[float]:
+    """How much a squared error counts in each column of a balanced matrix."""
+    sizes = importance[name.replace("k_proj", "q_proj").replace("v_proj", "q_proj")].astype(np.float32)
+    costs: list[float] = (np.maximum(sizes, BALANCE_FLOOR) ** (2 - 2 * BALANCE_STRENGTH)).tolist()
+    return costs

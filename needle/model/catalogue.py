@@ -10,7 +10,7 @@ REVISION = "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"
 ADAPTER = Path(__file__).with_name("adapter.safetensors")
 EMBEDDER_ADAPTER = Path(__file__).with_name("embedder.safetensors")
 IMPORTANCE = Path(__file__).with_name("importance.safetensors")
-BALANCE_STRENGTH, BALANCE_FLOOR = 0.4, 0.05  # the power of a column's importance, and the least that counts
+BALANCE_STRENGTH, BALANCE_FLOOR = 0.25, 0.05  # the power of a column's importance, and the least that counts
 
 # A tuned GGUF records the version of the notation that it was trained on under this key.
 NOTATION_KEY = "needle.notation"
@@ -27,9 +27,10 @@ class Recipe:
     adapter: Path | None
     quantisation: str = "Q8_0"
     importance: Path | None = None
+    embedding: str = "Q8_0"  # its quantisation
 
     def path(self, cache_dir: Path) -> Path:
-        digest = hashlib.sha256(f"{BASE} {REVISION} {self.quantisation} {HEADROOM}".encode())
+        digest = hashlib.sha256(f"{BASE} {REVISION} {self.quantisation} {self.embedding} {HEADROOM}".encode())
         if self.adapter:
             digest.update(NOTATION_VERSION.encode() + self.adapter.read_bytes())
         if self.importance:
@@ -57,5 +58,5 @@ class EmbedderRecipe:
 EMBEDDER = EmbedderRecipe()
 RECIPES = {
     "stock": Recipe("granite-4.0-350m", None),
-    "tuned": Recipe("needle-350m", ADAPTER, importance=IMPORTANCE),
+    "tuned": Recipe("needle-350m", ADAPTER, "Q5_0", IMPORTANCE, "Q6_K"),
 }

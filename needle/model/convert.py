@@ -12,7 +12,7 @@ from tqdm import tqdm
 from needle.backends.interface import HEADROOM_KEY
 from needle.backends.llamacpp import library
 from needle.model import base
-from needle.model.balance import balance
+from needle.model.balance import balance, error_costs
 from needle.model.base import Array
 from needle.model.catalogue import HEADROOM, NOTATION_KEY, NOTATION_VERSION, Recipe
 
@@ -44,14 +44,17 @@ def convert(recipe: Recipe, target: Path) -> None:
     _add_architecture(writer, config)
     _add_tokenizer(writer, folder, config)
     count = 8 * config["num_hidden_layers"] + 2
+    costs = {}
     for name, weight in tqdm(base.weights(folder), "Converting", count, unit="tensor", mininterval=0.5):
         base.merge(name, weight, adapter)
         if importance:
             balance(name, weight, importance, config)
         for gguf_name, tensor in _tensors(name, weight, config):
             writer.add_tensor(f"{gguf_name}.weight", tensor.astype(np.float16) if tensor.ndim > 1 else tensor)
+            if importance and gguf_name.startswith("blk.") and tensor.ndim > 1:
+                costs[f"{gguf_name}.weight"] = error_costs(name, importance)
     base.write(writer)
-    library.quantize(unquantised, target, recipe.quantisation)
+    library.quantize(unquantised, target, (recipe.quantisation, recipe.embedding), costs)
 
 
 def _tensors(name: str, weight: Array, config: dict[str, Any]) -> Iterator[tuple[str, Array]]:

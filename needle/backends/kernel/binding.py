@@ -15,12 +15,13 @@ from needle.errors import ModelError
 INSTRUCTION_SETS = ("avx512-vnni", "avx-vnni", "avx2", "neon")  # fastest first
 HEAD, QUERIES, PAGE_TOKENS, TOP_K = 64, 4, 16, 32
 MAX_WIDTH, MAX_VOCABULARY, MAX_TOKENS, MAX_OUTPUTS = 4096, 2**18, 128, 16
-F32, Q8_0 = 0, 8
+F32, Q5_0, Q8_0, Q6_K = 0, 6, 8, 14
+TYPES = ((Q5_0, Q6_K), (Q8_0, Q8_0))  # of the layers and of the embedding
 
 
 class Shape(ctypes.Structure):
     _fields_ = (
-        *((name, c_int32) for name in ("layers", "width", "hidden", "vocabulary")),
+        *((name, c_int32) for name in ("layers", "width", "hidden", "vocabulary", "body", "table")),
         *((name, c_float) for name in ("epsilon", "base", "attention", "embedding", "residual", "logit")),
     )
 
@@ -83,10 +84,12 @@ def plan(layout: Layout) -> tuple[Shape, list[int]] | None:
         keys = ["attention.layer_norm_rms_epsilon", "rope.freq_base", "attention.scale"]
         scales = [numbers[key] for key in (*keys, "embedding_scale", "residual_scale", "logit_scale")]
         heads = numbers["attention.head_count"], numbers["attention.head_count_kv"] * QUERIES
+        body, table = (layout.tensors[f"{name}.weight"][1] for name in ("blk.0.attn_q", "token_embd"))
     except KeyError:
         return None
     if (
         not _library()
+        or (body, table) not in TYPES
         or heads != (width / HEAD, width / HEAD)
         or any(size % 256 for size in (width, hidden, vocabulary))
         or max(width, hidden) > MAX_WIDTH
@@ -94,16 +97,17 @@ def plan(layout: Layout) -> tuple[Shape, list[int]] | None:
         or len(layout.tensors) != 2 + 9 * layers
     ):
         return None
-    norm, square, narrow = (F32, width, 1), (Q8_0, width, width), (Q8_0, width, width // QUERIES)
+    norm, square, narrow = (F32, width, 1), (body, width, width), (body, width, width // QUERIES)
     layer = {"attn_norm": norm, "ffn_norm": norm, "attn_q": square, "attn_k": narrow, "attn_v": narrow}
-    layer |= {"attn_output": square, "ffn_gate": (Q8_0, width, hidden), "ffn_up": (Q8_0, width, hidden)}
-    layer |= {"ffn_down": (Q8_0, hidden, width)}
-    forms = {"token_embd": (Q8_0, width, vocabulary), "output_norm": norm}
+    layer |= {"attn_output": square, "ffn_gate": (body, width, hidden), "ffn_up": (body, width, hidden)}
+    layer |= {"ffn_down": (body, hidden, width)}
+    forms = {"token_embd": (table, width, vocabulary), "output_norm": norm}
     forms |= {f"blk.{index}.{name}": form for index in range(layers) for name, form in layer.items()}
     tensors = [layout.tensors.get(f"{name}.weight") for name in forms]
     if [tensor and tensor[1:] for tensor in tensors] != list(forms.values()):
         return None
-    return Shape(layers, width, hidden, vocabulary, *scales), [tensor[0] for tensor in tensors if tensor]
+    shape = Shape(layers, width, hidden, vocabulary, body, table, *scales)
+    return shape, [tensor[0] for tensor in tensors if tensor]
 
 
 class Kernel:

@@ -108,7 +108,7 @@ def can_multiply(handle: int) -> bool:
     side = ctypes.c_int64(256)
     weights, inputs = (
         ctypes.c_void_p(call("ggml_new_tensor_2d", ctypes.c_void_p, arena, kind, side, side))
-        for kind in (lib.GGML_TYPE_Q8_0, lib.GGML_TYPE_F32)
+        for kind in (lib.GGML_TYPE_Q5_0, lib.GGML_TYPE_F32)
     )
     product = ctypes.c_void_p(call("ggml_mul_mat", ctypes.c_void_p, arena, weights, inputs))
     is_supported: bool = call("ggml_backend_dev_supports_op", ctypes.c_bool, ctypes.c_void_p(handle), product)
@@ -122,10 +122,19 @@ def idle_backend() -> str | None:
     return next((name for name in BACKENDS.values() if f"ggml-{name}" in carried), None)
 
 
-def quantize(source: Path, target: Path, kind: str) -> None:
+def quantize(source: Path, target: Path, types: tuple[str, str], costs: dict[str, list[float]]) -> None:
+    """`types` are the layers' and the embedding's. `costs` weigh the errors in each column of a tensor."""
     start()
     parameters = lib.llama_model_quantize_default_params()
-    parameters.ftype = getattr(lib, f"LLAMA_FTYPE_MOSTLY_{kind}")
+    if costs:
+        entries = [
+            (name.encode(), (ctypes.c_float * len(row))(*row), len(row)) for name, row in costs.items()
+        ]
+        parameters.imatrix = (lib.llama_model_imatrix_data * (len(entries) + 1))(
+            *entries
+        )  # the last is empty
+    parameters.ftype = getattr(lib, f"LLAMA_FTYPE_MOSTLY_{types[0]}")
+    parameters.token_embedding_type, parameters.pure = getattr(lib, f"GGML_TYPE_{types[1]}"), True
     if lib.llama_model_quantize(bytes(source), bytes(target), ctypes.byref(parameters)):
         raise ModelError(f"cannot write {target}: {last_error()}")
 

@@ -52,10 +52,7 @@ static void score_pages(const float *queries, const PageEntry *pages, int last, 
         int other = page + AT_ONCE - 1 < last ? page + AT_ONCE - 1 : last;
         for (int ahead = page; ahead <= other; ahead++) {
             const HeadCache *next = pages[ahead + AT_ONCE < last ? ahead + AT_ONCE : last].heads + head;
-            for (size_t line = 0; line < sizeof next->keys; line += 64) {
-                prefetch((const char *)next->keys + line);
-                prefetch_for_later((const char *)pages[ahead].heads[head].values + line);
-            }
+            for (size_t line = 0; line < sizeof next->keys; line += 64) prefetch((const char *)next->keys + line);
         }
         Sums sums = {0};
         const Half *first = pages[page].heads[head].keys[0], *second = pages[other].heads[head].keys[0] + SECOND_SLOT;
@@ -93,16 +90,20 @@ static void attend(const float *queries, const PageEntry *pages, int last, int s
         }
         factors[query] = 1 / sum_of(total);
     }
-    for (int column = 0; column < HEAD; column += 2 * LANES) {
-        Sums sums = {0};
-        for (int page = 0; page <= last; page++) {
+    Sums columns[HEAD / 2 / LANES] = {0};
+    for (int page = 0; page <= last; page++) {
+        const char *next = (const char *)pages[page + 2 < last ? page + 2 : last].heads[head].values;
+        int count = page < last ? pages[page].count : slot + 1;
+        for (int column = 0; column < HEAD; column += 2 * LANES) {
+            UNROLLED for (int line = 0; line < 2 * LANES * 32; line += 64) prefetch(next + column * 32 + line);
             const Half *values = pages[page].heads[head].values[0] + column;
-            int count = page < last ? pages[page].count : slot + 1;
+            Sums sums;
+            UNROLLED for (int part = 0; part < 2 * QUERIES; part++) sums[part / 2][part % 2] = columns[column / 2 / LANES][part / 2][part % 2];
             accumulate(sums, scores[page][0], PAGE_TOKENS, values, values + LANES, HEAD, count);
-        }
-        UNROLLED for (int part = 0; part < 2 * QUERIES; part++) {
-            WideFloats mean = wide_mul(sums[part / 2][part % 2], wide_splat(factors[part / 2]));
-            wide_store(out + part / 2 * HEAD + column + part % 2 * LANES, mean);
+            UNROLLED for (int part = 0; part < 2 * QUERIES; part++) columns[column / 2 / LANES][part / 2][part % 2] = sums[part / 2][part % 2];
         }
     }
+    for (int query = 0; query < QUERIES; query++)
+        for (int part = 0; part < HEAD / LANES; part++)
+            wide_store(out + query * HEAD + part * LANES, wide_mul(columns[part / 2][query][part % 2], wide_splat(factors[query])));
 }

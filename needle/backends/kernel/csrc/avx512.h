@@ -32,9 +32,11 @@ typedef int32_t Offset;
 
 INLINE Offset offset_of(Bytes values) { return whole_offset(values); }
 
-INLINE WideFloats dot_tile(const WideBytes steps[8], const int8_t *values, const Offset *offset) {
-    __m512i sums = _mm512_set1_epi32(*offset);
-    UNROLLED for (int i = 0; i < 8; i++)
-        sums = _mm512_dpbusd_epi32(sums, steps[i], _mm512_set1_epi32(((const int32_t *)values)[i]));
-    return _mm512_cvtepi32_ps(sums);
+typedef __m512i Dots;
+
+INLINE Dots start_dots(const Offset *offset, int bits) { return _mm512_set1_epi32(*offset * (bits - 4)); }
+INLINE WideFloats finish_dots(Dots dots, int bits) { return _mm512_cvtepi32_ps(dots); }
+
+INLINE Dots add_step(Dots dots, WideBytes levels, const int8_t *values, int step, int bits) {
+    return _mm512_dpbusd_epi32(dots, levels, _mm512_set1_epi32(((const int32_t *)values)[step]));
 }

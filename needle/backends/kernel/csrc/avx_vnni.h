@@ -11,8 +11,11 @@ typedef int32_t Offset;
 
 INLINE Offset offset_of(Bytes values) { return whole_offset(values); }
 
-INLINE Floats dot_tile(const Bytes steps[8], const int8_t *values, const Offset *offset) {
-    __m256i sums = broadcast(offset);
-    UNROLLED for (int i = 0; i < 8; i++) sums = _mm256_dpbusd_avx_epi32(sums, steps[i], broadcast(values + 4 * i));
-    return _mm256_cvtepi32_ps(sums);
+typedef __m256i Dots;
+
+INLINE Dots start_dots(const Offset *offset, int bits) { return _mm256_set1_epi32(*offset * (bits - 4)); }
+INLINE Floats finish_dots(Dots dots, int bits) { return _mm256_cvtepi32_ps(dots); }
+
+INLINE Dots add_step(Dots dots, Bytes levels, const int8_t *values, int step, int bits) {
+    return _mm256_dpbusd_avx_epi32(dots, levels, broadcast(values + 4 * step));
 }

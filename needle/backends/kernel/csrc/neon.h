@@ -54,6 +54,11 @@ INLINE Floats absolute(Floats x) { return (Floats){vabsq_f32(x.low), vabsq_f32(x
 INLINE Floats nearest(Floats x) { return (Floats){vrndnq_f32(x.low), vrndnq_f32(x.high)}; }
 INLINE Floats swap_pairs(Floats x) { return (Floats){vrev64q_f32(x.low), vrev64q_f32(x.high)}; }
 
+INLINE Floats load_signed(const int8_t *from) {
+    int16x8_t whole = vmovl_s8(vld1_s8(from));
+    return (Floats){vcvtq_f32_s32(vmovl_s16(vget_low_s16(whole))), vcvtq_f32_s32(vmovl_high_s16(whole))};
+}
+
 INLINE Floats mul_add(Floats a, Floats b, Floats c) {
     return (Floats){vfmaq_f32(c.low, a.low, b.low), vfmaq_f32(c.high, a.high, b.high)};
 }
@@ -106,7 +111,15 @@ INLINE Bytes splat_bytes(uint8_t x) { return (Bytes){vdupq_n_u8(x), vdupq_n_u8(x
 INLINE Bytes load_bytes(const void *from) { return (Bytes){vld1q_u8(from), vld1q_u8((const uint8_t *)from + 16)}; }
 INLINE void store_bytes(void *to, Bytes x) { vst1q_u8(to, x.low), vst1q_u8((uint8_t *)to + 16, x.high); }
 INLINE Bytes or_bytes(Bytes a, Bytes b) { return (Bytes){a.low | b.low, a.high | b.high}; }
-INLINE Bytes xor_bytes(Bytes a, Bytes b) { return (Bytes){a.low ^ b.low, a.high ^ b.high}; }
+INLINE Bytes high_bytes(Bytes x) { return (Bytes){(uint8x16_t)((uint16x8_t)x.low >> 8), (uint8x16_t)((uint16x8_t)x.high >> 8)}; }
+
+INLINE Bytes add_shorts(Bytes a, Bytes b) {
+    return (Bytes){(uint8x16_t)((uint16x8_t)a.low + (uint16x8_t)b.low), (uint8x16_t)((uint16x8_t)a.high + (uint16x8_t)b.high)};
+}
+
+INLINE Bytes look_up(const uint8_t table[16], Bytes indices) {
+    return (Bytes){vqtbl1q_u8(vld1q_u8(table), indices.low), vqtbl1q_u8(vld1q_u8(table), indices.high)};
+}
 
 INLINE Bytes bits_of(Bytes x, int down, uint8_t mask) {
     x = down < 0 ? (Bytes){x.low << -down, x.high << -down} : (Bytes){x.low >> down, x.high >> down};
@@ -142,27 +155,27 @@ INLINE Bytes round_to_bytes(const Floats parts[4]) {
 typedef int32_t Offset;
 
 INLINE Offset offset_of(Bytes values) {
-    int16x8_t low = vpaddlq_s8(vreinterpretq_s8_u8(values.low)), high = vpaddlq_s8(vreinterpretq_s8_u8(values.high));
-    int16x8_t sums = vpaddq_s16(vuzp1q_s16(low, high), vuzp2q_s16(low, high));
-    int16x4_t parts = vget_low_s16(vpaddq_s16(sums, sums));
-    return vaddlv_s16(vsub_s16(vqrdmulh_n_s16(parts, 12288), vshl_n_s16(parts, 5)));  // 3/8 - 32
+    return -16 * (vaddlvq_s8(vreinterpretq_s8_u8(values.low)) + vaddlvq_s8(vreinterpretq_s8_u8(values.high)));
 }
 
-// Weights below 64 read the same as signed bytes. A lane must be a literal, so this is no loop.
-INLINE int32x4_t four_steps(int32x4_t sums, uint8x16_t a, uint8x16_t b, uint8x16_t c, uint8x16_t d, int8x16_t values) {
-    sums = vdotq_laneq_s32(sums, vreinterpretq_s8_u8(a), values, 0);
-    sums = vdotq_laneq_s32(sums, vreinterpretq_s8_u8(b), values, 1);
-    sums = vdotq_laneq_s32(sums, vreinterpretq_s8_u8(c), values, 2);
-    return vdotq_laneq_s32(sums, vreinterpretq_s8_u8(d), values, 3);
-}
+typedef struct {
+    int32x4_t low, high;
+} Dots;
 
-INLINE Floats dot_tile(const Bytes steps[8], const int8_t *values, const Offset *offset) {
-    int32x4_t low = vld1q_dup_s32(offset), high = low;
-    UNROLLED for (int half = 0; half < 2; half++) {
-        const Bytes *step = steps + 4 * half;
-        int8x16_t columns = vld1q_s8(values + 16 * half);
-        low = four_steps(low, step[0].low, step[1].low, step[2].low, step[3].low, columns);
-        high = four_steps(high, step[0].high, step[1].high, step[2].high, step[3].high, columns);
+INLINE Dots start_dots(const Offset *offset, int bits) { return (Dots){vdupq_n_s32(*offset * (bits - 4)), vdupq_n_s32(*offset * (bits - 4))}; }
+INLINE Floats finish_dots(Dots dots, int bits) { return (Floats){vcvtq_f32_s32(dots.low), vcvtq_f32_s32(dots.high)}; }
+
+// Levels below 64 read the same as signed bytes. A lane must be a literal.
+INLINE int32x4_t add_lane(int32x4_t sums, uint8x16_t levels, int8x16_t values, int lane) {
+    switch (lane) {
+    case 0: return vdotq_laneq_s32(sums, vreinterpretq_s8_u8(levels), values, 0);
+    case 1: return vdotq_laneq_s32(sums, vreinterpretq_s8_u8(levels), values, 1);
+    case 2: return vdotq_laneq_s32(sums, vreinterpretq_s8_u8(levels), values, 2);
+    default: return vdotq_laneq_s32(sums, vreinterpretq_s8_u8(levels), values, 3);
     }
-    return (Floats){vcvtq_f32_s32(low), vcvtq_f32_s32(high)};
+}
+
+INLINE Dots add_step(Dots dots, Bytes levels, const int8_t *values, int step, int bits) {
+    int8x16_t columns = vld1q_s8(values + step / 4 * 16);
+    return (Dots){add_lane(dots.low, levels.low, columns, step % 4), add_lane(dots.high, levels.high, columns, step % 4)};
 }

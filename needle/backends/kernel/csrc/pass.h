@@ -23,6 +23,7 @@ typedef struct Pass {
     int output_rows[MAX_OUTPUTS];
     float residual[MAX_TOKENS * MAX_WIDTH], queries[MAX_TOKENS * MAX_WIDTH], final[MAX_OUTPUTS * MAX_WIDTH];
     Activation normed[MAX_TOKENS * MAX_WIDTH / GROUP], inner[MAX_TOKENS * MAX_WIDTH / GROUP];
+    Tables tables[MAX_OUTPUTS];
     Scores *scores;  // page_room for each thread
     int page_room;
     struct Argmax *argmaxes;
@@ -40,7 +41,9 @@ static void make_rotation(const Shape *shape, int position, Rotation *out) {
 }
 
 static __attribute__((noinline)) void multiply_body(Pass *pass, int tensor, int first, int rows, const Activation *in, float *out) {
-    multiply(pass->model->layers[pass->layer].matrices[tensor], BODY_BITS, first, rows, in, pass->tokens, out);
+    Matrix matrix = pass->model->layers[pass->layer].matrices[tensor];
+    if (body_bits(&pass->model->shape) == 5) multiply(matrix, 5, first, rows, in, pass->tokens, out);
+    else multiply(matrix, 6, first, rows, in, pass->tokens, out);
 }
 
 static void normalise(const Shape *shape, const float *from, const float *weights, float *to) {
@@ -130,15 +133,15 @@ static void add_task(void *shared, int group, int thread) {
 static void head_task(void *shared, int span, int thread) {
     Pass *pass = shared;
     const Shape *shape = &pass->model->shape;
-    float products[MAX_OUTPUTS][SPAN];
-    multiply(pass->model->head, HEAD_BITS, span * SPAN, SPAN, pass->normed, pass->outputs, products[0]);
+    for (int token = span * SPAN; token < (span + 1) * SPAN; token += BLOCK_TOKENS) {
+        const uint8_t *block = pass->model->head + token / BLOCK_TOKENS * block_bytes(shape->width);
+        for (int output = 0; output < pass->outputs; output++)
+            score_block(block, shape->width, pass->tables + output, pass->logits + output * shape->vocabulary + token);
+    }
     for (int output = 0; output < pass->outputs; output++) {
+        const float *logits = pass->logits + output * shape->vocabulary + span * SPAN;
         Floats peak = splat(-INFINITY);
-        for (int i = 0; i < SPAN; i += 8) {
-            Floats logits = divide(load(products[output] + i), splat(shape->logit_scale));
-            store(pass->logits + output * shape->vocabulary + span * SPAN + i, logits);
-            peak = maximum(logits, peak);
-        }
+        for (int i = 0; i < SPAN; i += 8) peak = maximum(load(logits + i), peak);
         pass->peaks[output][span] = max_of(peak);
     }
 }
@@ -204,7 +207,7 @@ static void run_pass(Pass *pass, const int32_t *tokens) {
     }
     for (int output = 0; output < pass->outputs; output++) {
         normalise(shape, pass->residual + output * width, model->final_norm, pass->final + output * width);
-        quantise_row(pass->final + output * width, width, pass->normed + output, pass->outputs);
+        make_tables(pass->final + output * width, width, shape->logit_scale, pass->tables + output);
     }
     pool_run(&model->pool, head_task, pass, shape->vocabulary / SPAN);
 }

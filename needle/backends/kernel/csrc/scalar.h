@@ -30,6 +30,7 @@ typedef struct {
 
 static inline Floats splat(float x) { RETURN_EACH(Floats, x); }
 static inline Floats load(const float *from) { RETURN_EACH(Floats, from[i]); }
+static inline Floats load_signed(const int8_t *from) { RETURN_EACH(Floats, from[i]); }
 static inline void store(float *to, Floats x) { memcpy(to, &x, sizeof x); }
 static inline Floats add(Floats a, Floats b) { RETURN_EACH(Floats, a.at[i] + b.at[i]); }
 static inline Floats sub(Floats a, Floats b) { RETURN_EACH(Floats, a.at[i] - b.at[i]); }
@@ -94,7 +95,14 @@ static inline Bytes splat_bytes(uint8_t x) { RETURN_EACH(Bytes, x); }
 static inline Bytes load_bytes(const void *from) { RETURN_EACH(Bytes, ((const uint8_t *)from)[i]); }
 static inline void store_bytes(void *to, Bytes x) { memcpy(to, &x, sizeof x); }
 static inline Bytes or_bytes(Bytes a, Bytes b) { RETURN_EACH(Bytes, a.at[i] | b.at[i]); }
-static inline Bytes xor_bytes(Bytes a, Bytes b) { RETURN_EACH(Bytes, a.at[i] ^ b.at[i]); }
+static inline Bytes look_up(const uint8_t table[16], Bytes indices) { RETURN_EACH(Bytes, table[indices.at[i]]); }
+
+// These two take each pair of bytes as one number, low byte first.
+static inline Bytes high_bytes(Bytes x) { RETURN_EACH(Bytes, i % 2 ? 0 : x.at[i + 1]); }
+
+static inline Bytes add_shorts(Bytes a, Bytes b) {
+    RETURN_EACH(Bytes, a.at[i] + b.at[i] + (i % 2 && a.at[i - 1] + b.at[i - 1] > 255));
+}
 
 // Each byte shifted down, or up if that is negative, and masked. The mask must drop the bits that are shifted in.
 static inline Bytes bits_of(Bytes x, int down, uint8_t mask) {
@@ -110,24 +118,26 @@ static inline void transpose(const Bytes in[8], Bytes out[8]) {
 // 32 numbers within ±127, as signed bytes.
 static inline Bytes round_to_bytes(const Floats parts[4]) { RETURN_EACH(Bytes, lrintf(parts[i / 8].at[i % 8])); }
 
-// What `dot_tile` adds so that an unsigned weight u counts as u - 31.625. Its form is the instruction set's own.
+// What a dot product needs to know of the values, to subtract the middle level. Its form is the instruction set's own.
 typedef int32_t Offset;
 
-// It is rounded in four parts, which AVX2 keeps in separate 16-bit lanes.
 static inline Offset offset_of(Bytes values) {
-    int sums[4] = {0}, offset = 0;
-    for (int i = 0; i < 32; i++) sums[i / 16 * 2 + i / 2 % 2] += (int8_t)values.at[i];
-    for (int part = 0; part < 4; part++) offset += (int)floor(-31.625 * sums[part] + 0.5);
-    return offset;
+    int sum = 0;
+    for (int i = 0; i < 32; i++) sum += (int8_t)values.at[i];
+    return -16 * sum;
 }
 
-// LANES rows of 32 weights below 64, times 32 values. Each step has four columns of all the rows.
-static inline Floats dot_tile(const Bytes steps[8], const int8_t *values, const Offset *offset) {
-    Floats products;
-    for (int row = 0; row < 8; row++) {
-        int sum = *offset;
-        for (int column = 0; column < 32; column++) sum += steps[column / 4].at[4 * row + column % 4] * values[column];
-        products.at[row] = (float)sum;
-    }
-    return products;
+// The dot products of LANES rows of 32 levels with 32 values, while they are added up. A level of five bits
+// counts as 16 less, and one of six as 32 less.
+typedef struct {
+    int32_t at[8];
+} Dots;
+
+static inline Dots start_dots(const Offset *offset, int bits) { RETURN_EACH(Dots, *offset * (bits - 4)); }
+static inline Floats finish_dots(Dots dots, int bits) { RETURN_EACH(Floats, dots.at[i]); }
+
+// Each of the eight steps has four columns of all the rows.
+static inline Dots add_step(Dots dots, Bytes levels, const int8_t *values, int step, int bits) {
+    for (int i = 0; i < 32; i++) dots.at[i / 4] += levels.at[i] * values[4 * step + i % 4];
+    return dots;
 }

@@ -3,7 +3,11 @@
 
 #include "pass.h"
 
-enum { TOP_K = 32, NEGLIGIBLE = 12 };
+// A coarse logit errs by about 2. So any token whose coarse logit is within NEAR of the best is scored, up to
+// MOST_SCORED of them, and those down to FAR while they are few.
+enum { TOP_K = 32, MOST_SCORED = 1024, NEAR = 8, FAR = 14, BANDS_TO_A_LOGIT = 4, BANDS = 32 * BANDS_TO_A_LOGIT };
+
+#define UNSCORED_WEIGHT 0.5f  // the tokens just below the bar are mostly ones that the coarse head overrates
 
 typedef struct {
     int32_t count, tokens[TOP_K];  // best first
@@ -16,20 +20,45 @@ typedef struct Argmax {
     float probability;
 } Argmax;
 
-static void insert(TopK *top, int token, float logit) {
+// Returns the logit of the token that finds no place, if there is one.
+static float insert(TopK *top, int token, float logit) {
+    float dropped = top->count < TOP_K ? -INFINITY : top->logits[TOP_K - 1];
+    if (logit < dropped) return logit;
     int at = top->count < TOP_K ? top->count++ : TOP_K - 1;
     for (; at && top->logits[at - 1] < logit; at--)
         top->tokens[at] = top->tokens[at - 1], top->logits[at] = top->logits[at - 1];
     top->tokens[at] = token, top->logits[at] = logit;
+    return dropped;
 }
 
-// The sum of e^(logit - bar) over the tokens of the mask that are below the bar.
-static float weight_below(const float *logits, int count, const uint8_t *mask, uint8_t flip, float bar) {
+// An output's tokens whose bit in `mask`, after an exclusive or with `flip`, is set.
+typedef struct {
+    const float *coarse, *peaks;
+    const uint8_t *mask;
+    uint8_t flip;
+    int vocabulary;
+} Tokens;
+
+// The first of them from `token` on whose coarse logit is above the bar, or -1.
+INLINE int next_above(const Tokens *among, int token, float bar) {
+    for (; token < among->vocabulary; token = (token | 7) + 1) {
+        if (among->peaks[token / SPAN] <= bar) {
+            token |= SPAN - 1;
+            continue;
+        }
+        int bits = (among->mask[token / 8] ^ among->flip) & bits_above(load(among->coarse + token / 8 * 8), bar);
+        if (bits >> token % 8) return token + __builtin_ctz(bits >> token % 8);
+    }
+    return -1;
+}
+
+// The sum of e^(logit - bar) over those that are below the bar.
+static float weight_below(const Tokens *among, float bar) {
     Floats sum = splat(0);
-    for (int byte = 0; byte < count / 8; byte++) {
-        if (mask[byte] == flip) continue;
-        Floats gap = sub(load(logits + 8 * byte), splat(bar));
-        sum = add(sum, keep_negative(mask[byte] ^ flip, gap, exponential(gap)));
+    for (int byte = 0; byte < among->vocabulary / 8; byte++) {
+        if (among->mask[byte] == among->flip) continue;
+        Floats gap = sub(load(among->coarse + 8 * byte), splat(bar));
+        sum = add(sum, keep_negative(among->mask[byte] ^ among->flip, gap, exponential(gap)));
     }
     return sum_of(sum);
 }
@@ -44,48 +73,41 @@ static float exact_logit(Pass *pass, int output, int token) {
     return sum_of(sum) / shape->logit_scale;
 }
 
-// Ranks the tokens whose bit in `mask`, after an exclusive or with `flip`, is set. `best` is the highest
-// logit known so far. The coarse head never errs by anything like NEGLIGIBLE, so it can rule tokens out.
+// The coarse logit above which tokens are worth scoring, beside one of this logit.
+static float find_bar(const Tokens *among, float best) {
+    float floor = best - FAR;
+    int counts[BANDS] = {0}, above = 0, band = BANDS;
+    for (int token = -1; (token = next_above(among, token + 1, floor)) >= 0;) {
+        float height = (among->coarse[token] - floor) * BANDS_TO_A_LOGIT;
+        counts[height < BANDS ? (int)height : BANDS - 1]++;
+    }
+    while (band && (!above || above + counts[band - 1] <= (band > (FAR - NEAR) * BANDS_TO_A_LOGIT ? MOST_SCORED : TOP_K)))
+        above += counts[--band];
+    return floor + (float)band / BANDS_TO_A_LOGIT;
+}
+
+// Ranks the tokens that `mask` and `flip` select. `best` is the highest logit known so far.
 static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, float best, TopK *out) {
-    int vocabulary = pass->model->shape.vocabulary;
-    const float *coarse = pass->logits + output * vocabulary;
-    TopK nominees = {0};
-    float bar = best - NEGLIGIBLE;
-    for (int span = 0; span < vocabulary / SPAN; span++) {
-        if (pass->peaks[output][span] <= bar) continue;
-        for (int byte = span * SPAN / 8; byte < (span + 1) * SPAN / 8; byte++) {
-            if (mask[byte] == flip) continue;
-            int above = bits_above(load(coarse + 8 * byte), bar);
-            for (int bits = (mask[byte] ^ flip) & above; bits; bits &= bits - 1) {
-                int token = 8 * byte + __builtin_ctz(bits);
-                if (coarse[token] > bar) insert(&nominees, token, coarse[token]);
-                if (nominees.count == TOP_K) bar = nominees.logits[TOP_K - 1];
-            }
-        }
-    }
-    out->count = 0, out->rest = -INFINITY;
-    float nominated = 0, scored = 0;  // the weights of the lower half of the nominees, coarse and exact
-    for (int index = 0; index < nominees.count && nominees.logits[index] > best - NEGLIGIBLE; index++) {
-        float logit = exact_logit(pass, output, nominees.tokens[index]);
-        insert(out, nominees.tokens[index], logit);
-        best = fmaxf(best, logit);
-        if (index >= TOP_K / 2) nominated += expf(nominees.logits[index] - bar), scored += expf(logit - bar);
-    }
-    // The coarse head errs on the other tokens much as it did on the last nominees.
-    if (out->count == TOP_K) out->rest = bar + logf(weight_below(coarse, vocabulary, mask, flip, bar) * scored / nominated);
+    int vocabulary = pass->model->shape.vocabulary, leader = -1;
+    Tokens among = {pass->logits + output * vocabulary, pass->peaks[output], mask, flip, vocabulary};
+    for (int token = -1; (token = next_above(&among, token + 1, leader < 0 ? -INFINITY : among.coarse[leader])) >= 0;)
+        leader = token;
+    *out = (TopK){.logits = {NAN}, .rest = -INFINITY};
+    if (leader < 0) return;
+    insert(out, leader, exact_logit(pass, output, leader));
+    float bar = find_bar(&among, best = fmaxf(best, out->logits[0]));
+    float rest = UNSCORED_WEIGHT * weight_below(&among, bar) * expf(bar - best);
+    for (int token = -1; (token = next_above(&among, token + 1, bar)) >= 0;)
+        if (token != leader) rest += expf(insert(out, token, exact_logit(pass, output, token)) - best);
+    out->rest = best + logf(rest);
 }
 
 // The likeliest token of all. Its probability is not a number if the logits are not.
 static void argmax_task(void *shared, int output, int thread) {
     static uint8_t no_tokens[MAX_VOCABULARY / 8];
     Pass *pass = shared;
-    int vocabulary = pass->model->shape.vocabulary, span = 0;
-    const float *peaks = pass->peaks[output], *coarse = pass->logits + output * vocabulary;
-    for (int other = 1; other < vocabulary / SPAN; other++) span = peaks[other] > peaks[span] ? other : span;
-    int token = span * SPAN;
-    while (coarse[token] != peaks[span] && token % SPAN < SPAN - 1) token++;
-    TopK all = {.logits = {NAN}};
-    rank(pass, output, no_tokens, 0xff, exact_logit(pass, output, token), &all);
+    TopK all;
+    rank(pass, output, no_tokens, 0xff, -INFINITY, &all);
     float total = expf(all.rest - all.logits[0]);
     for (int index = 0; index < all.count; index++) total += expf(all.logits[index] - all.logits[0]);
     pass->argmaxes[output] = (Argmax){all.tokens[0], 1 / total};

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED _Pragma("GCC unroll 16")
 
 typedef uint16_t Half;
 
@@ -41,8 +41,11 @@ typedef Bytes WideBytes;
 #define wide_bits_of bits_of
 #endif
 
+#ifndef TILES
+#define TILES 1  // of weights, multiplied at once
+#endif
+
 INLINE void prefetch(const void *line) { __builtin_prefetch(line, 0, 3); }
-INLINE void prefetch_for_later(const void *line) { __builtin_prefetch(line, 0, 2); }  // into the second level
 
 // e^x to about one part in 10^6, as 2^n times a Taylor series of the remainder. x is held within ±60,
 // which keeps denormal numbers, and their slow arithmetic, out of what follows.

@@ -33,6 +33,7 @@ typedef __m256i Bytes;
 
 INLINE Floats splat(float x) { return _mm256_set1_ps(x); }
 INLINE Floats load(const float *from) { return _mm256_loadu_ps(from); }
+INLINE Floats load_signed(const int8_t *from) { return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)from))); }
 INLINE void store(float *to, Floats x) { _mm256_storeu_ps(to, x); }
 INLINE Floats add(Floats a, Floats b) { return _mm256_add_ps(a, b); }
 INLINE Floats sub(Floats a, Floats b) { return _mm256_sub_ps(a, b); }
@@ -82,7 +83,12 @@ INLINE Bytes splat_bytes(uint8_t x) { return _mm256_set1_epi8((char)x); }
 INLINE Bytes load_bytes(const void *from) { return _mm256_loadu_si256(from); }
 INLINE void store_bytes(void *to, Bytes x) { _mm256_storeu_si256(to, x); }
 INLINE Bytes or_bytes(Bytes a, Bytes b) { return a | b; }
-INLINE Bytes xor_bytes(Bytes a, Bytes b) { return a ^ b; }
+INLINE Bytes add_shorts(Bytes a, Bytes b) { return _mm256_add_epi16(a, b); }
+INLINE Bytes high_bytes(Bytes x) { return _mm256_srli_epi16(x, 8); }
+
+INLINE Bytes look_up(const uint8_t table[16], Bytes indices) {
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table)), indices);
+}
 
 INLINE Bytes bits_of(Bytes x, int down, uint8_t mask) {
     return _mm256_and_si256(down < 0 ? _mm256_slli_epi16(x, -down) : _mm256_srli_epi16(x, down), splat_bytes(mask));
@@ -110,12 +116,11 @@ INLINE Bytes round_to_bytes(const Floats parts[4]) {
     return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
-// scalar.h's four parts of an offset, as the first two 16-bit lanes of each half.
+// An offset in four parts, as the first two 16-bit lanes of each half.
 INLINE __m256i offset_parts(Bytes values) {
-    __m256i sums = _mm256_maddubs_epi16(splat_bytes(1), values);
+    __m256i sums = _mm256_maddubs_epi16(splat_bytes(16), values);
     sums = _mm256_add_epi16(sums, _mm256_shuffle_epi32(sums, 0x4e));
-    sums = _mm256_add_epi16(sums, _mm256_shuffle_epi32(sums, 0xb1));
-    return _mm256_sub_epi16(_mm256_mulhrs_epi16(sums, _mm256_set1_epi16(12288)), _mm256_slli_epi16(sums, 5));  // 3/8 - 32
+    return _mm256_sub_epi16(_mm256_setzero_si256(), _mm256_add_epi16(sums, _mm256_shuffle_epi32(sums, 0xb1)));
 }
 
 INLINE int32_t whole_offset(Bytes values) {
