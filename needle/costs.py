@@ -4,12 +4,15 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from needle import limits
-from needle.config import Settings
 from needle.notation.descriptions import describe
 from needle.tools.place import show
 from needle.tools.toolset import ToolSet
+
+if TYPE_CHECKING:  # it brings libraries that the worker does without
+    from needle.config import Settings
 
 # About one token each: most of a word, up to three digits, a character of another script, or some marks.
 TOKEN = re.compile(r"[A-Z]?[a-z]{1,10}|[A-Z]{1,4}|\d{1,3}|[^\x00-\x7f]|[!-/:-@\[-`{-~]{1,3}\n?|\n")
@@ -40,7 +43,7 @@ def is_catalogue(count: int, share_of_context: Callable[[], float]) -> bool:
     return count > limits.TOOLS_IN_PROMPT
 
 
-def assess(tools: ToolSet, settings: Settings) -> tuple[Cost, str, list[str]]:
+def assess(tools: ToolSet, settings: "Settings") -> tuple[Cost, str, list[str]]:
     """The cost, a sentence that states it, and warnings about it."""
     sizes = {name: len(TOKEN.findall(describe(tool))) for name, tool in tools.tools.items()}
     context, cache_limit = settings.context, settings.cache_limit

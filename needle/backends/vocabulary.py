@@ -1,22 +1,32 @@
 """Turns text into tokens so that no control or marker token can come from users' text."""
 
 import functools
+import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
+from typing import Protocol
 
 import llguidance
 
 # Cuts a marker's spelling in two. A lone surrogate cannot occur in text that was valid UTF-8.
 BREAK = "\ud800"
-# llguidance settles the tokens of this form in one step. Its four default forms cost 20 MiB and 0.2 s more.
-IN_A_STRING = r'[^"\\\x00-\x1F\x7F]+'
 COMMON_TOKENS = 1500
+
+
+class Pieces(Protocol):
+    """The bytes of each token."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[bytes]: ...
+
+    def __getitem__(self, token: int, /) -> bytes: ...
 
 
 class Vocabulary:
     def __init__(
-        self, pieces: list[bytes], markers: set[int], ends: list[int], tokenize: Callable[[bytes], list[int]]
+        self, pieces: Pieces, markers: set[int], ends: list[int], tokenize: Callable[[bytes], list[int]]
     ) -> None:
         """`markers` are the control and user-defined tokens, and `ends` those that end a reply."""
         self.pieces, self.ends = pieces, ends
@@ -61,7 +71,9 @@ class Vocabulary:
     @functools.cached_property
     def common_words(self) -> frozenset[str]:
         """Byte-pair encoding numbers the commonest pieces first."""
-        words = (piece[1:] for piece in self.pieces[:COMMON_TOKENS] if piece.startswith(b" "))
+        words = (
+            piece[1:] for piece in itertools.islice(self.pieces, COMMON_TOKENS) if piece.startswith(b" ")
+        )
         return frozenset(word.decode() for word in words if word.islower() and word.isalpha())
 
     @functools.cached_property
@@ -71,9 +83,11 @@ class Vocabulary:
         tokens = [b"\xff" + piece if token in markers else piece for token, piece in enumerate(self.pieces)]
         plain = functools.lru_cache(1024)(self.plain)  # it is asked for the same forced text again and again
         source = _Source(tokens=tokens, eos_token_id=self.ends[0], bos_token_id=None, plain=plain)
-        return llguidance.LLTokenizer(
-            llguidance.TokenizerWrapper(source), eos_token=self.ends, slices=[IN_A_STRING]
-        )
+        wrapper = llguidance.TokenizerWrapper(source)
+        # Slices would make masks quicker, at 6 MiB each, but most tokens are chosen without a mask.
+        guidance = llguidance.LLTokenizer(wrapper, eos_token=self.ends, slices=[])
+        tokens.clear()  # it has its own copy, and keeps the wrapper only to call it
+        return guidance
 
 
 class _Source(SimpleNamespace):

@@ -3,13 +3,14 @@
 import re
 
 from needle.backends.interface import TopK
+from needle.backends.vocabulary import Pieces
 from needle.decoding.generation import Choice
 
 DOMINANT = 0.9  # a token this likely is only checked against the grammar, which is quicker than a mask
 PUNCTUATION = re.compile(rb'["\])},;\n]+')
 
 
-def choose(top: TopK, pieces: list[bytes], offset: int) -> tuple[int, Choice]:
+def choose(top: TopK, pieces: Pieces, offset: int) -> tuple[int, Choice]:
     tokens, shares, best = top.tokens, top.shares, 0
     if shares[0] < 0.5 and PUNCTUATION.fullmatch(pieces[tokens[0]]):
         rivals = {

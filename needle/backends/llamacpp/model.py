@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +69,27 @@ class Model:
         lib.llama_backend_free()
 
 
+class _Pieces:
+    """Asks llama.cpp for each token's bytes, since a list of them all would take 5 MiB."""
+
+    def __init__(self, vocab: Any) -> None:
+        self._handle, self._count = ctypes.c_void_p(vocab), lib.llama_vocab_n_tokens(vocab)
+        self._spell = function("llama_token_to_piece", ctypes.c_int)
+        self._buffer: Any = ctypes.create_string_buffer(4096)
+
+    def __len__(self) -> int:
+        return int(self._count)
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(self.__getitem__, range(self._count))
+
+    def __getitem__(self, token: int) -> bytes:
+        if not 0 <= token < self._count:  # llama.cpp would abort
+            raise IndexError(token)
+        piece: bytes = self._buffer[: self._spell(self._handle, token, self._buffer, 4096, 0, 1)]
+        return piece
+
+
 def _read_vocabulary(vocab: Any) -> Vocabulary:
     short = (lib.llama_token * 1024)()  # a new length of array is a new class, which is slow to make
 
@@ -76,15 +97,10 @@ def _read_vocabulary(vocab: Any) -> Vocabulary:
         tokens = short if len(text) + 4 <= len(short) else (lib.llama_token * (len(text) + 4))()
         return tokens[: lib.llama_tokenize(vocab, text, len(text), tokens, len(tokens), False, False)]
 
-    # These run once for each token, so they go without the bindings' conversion of arguments.
-    spell, attributes = (
-        function("llama_token_to_piece", ctypes.c_int),
-        function("llama_vocab_get_attr", ctypes.c_int),
-    )
+    # It runs once for each token, so it goes without the bindings' conversion of arguments.
+    attributes = function("llama_vocab_get_attr", ctypes.c_int)
     handle, tokens = ctypes.c_void_p(vocab), range(lib.llama_vocab_n_tokens(vocab))
-    buffer: Any = ctypes.create_string_buffer(4096)
-    pieces = [buffer[: spell(handle, token, buffer, 4096, 0, 1)] for token in tokens]
     special = lib.LLAMA_TOKEN_ATTR_CONTROL | lib.LLAMA_TOKEN_ATTR_USER_DEFINED | lib.LLAMA_TOKEN_ATTR_UNKNOWN
     markers = {token for token in tokens if attributes(handle, token) & special}
     ends = [lib.llama_vocab_eos(vocab), *(token for token in markers if lib.llama_vocab_is_eog(vocab, token))]
-    return Vocabulary(pieces, markers, list(dict.fromkeys(ends)), tokenize)
+    return Vocabulary(_Pieces(vocab), markers, list(dict.fromkeys(ends)), tokenize)
