@@ -13,6 +13,11 @@ import psutil
 import pytest
 
 from benchmarks.launch import NEEDLE, ROOT
+from needle.protocol import Turn
+from needle.tools.toolset import compile_tools
+from needle.values.clock import read_clock
+from needle.values.resolver import resolve
+from needle.values.said import Said
 
 EXAMPLES = ROOT / "tools_examples"
 WEATHER, ASSISTANT = EXAMPLES / "weather.json", EXAMPLES / "assistant.json"
@@ -39,6 +44,7 @@ needs_kernel = pytest.mark.skipif(not HAS_KERNEL, reason="the kernel needs AVX2,
 
 MAC_CC = [sys.executable, "-m", "ziglang", "cc", "-target", "aarch64-macos.13.3"]
 
+BERLIN = "date: 2026-03-14 Sat 10:05; time zone: Europe/Berlin"
 LAGOS = "what is the weather in Lagos"
 LAGOS_CALLS = [{"name": "get_weather", "arguments": {"city": "Lagos"}}]
 SLOW = "Save this note: " + "the tide came in and the tide went out, " * 400  # many seconds of prefill
@@ -63,6 +69,13 @@ def tool(name, description="", /, **properties):
     """A tool whose parameters are all required."""
     schema = {"type": "object", "properties": properties, "required": list(properties)}
     return {"name": name, "description": description, "parameters": schema}
+
+
+def resolved_call(schemas, arguments, request="", system=BERLIN, earlier=(), results=None):
+    """The arguments after code has put them into their forms. `results` follow the request."""
+    tools, clock = compile_tools([tool("f", **schemas)], "tools"), read_clock(system)
+    turns = [*earlier, Turn(request), *([Turn(results=results)] if results else [])]
+    return resolve([call("f", **arguments)], tools, clock.now(), Said(turns, clock.rest))[0]["arguments"]
 
 
 def example(name):

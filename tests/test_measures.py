@@ -2,24 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from needle.protocol import Turn
-from needle.tools.toolset import compile_tools
-from needle.values.clock import read_clock
-from needle.values.resolver import resolve
-from needle.values.said import Said
-from tests.support import call, tool
+from tests.support import call, resolved_call, tool
 
 NUMBER, WHOLE = {"type": "number"}, {"type": "integer"}
 
 
 def described(text):
     return NUMBER | {"description": text}
-
-
-def resolved(schemas, arguments, *turns):
-    turns = [Turn(turn) if isinstance(turn, str) else turn for turn in turns]
-    tools = compile_tools([tool("f", **schemas)], "tools")
-    return resolve([call("f", **arguments)], tools, read_clock("").now(), Said(turns, ""))[0]["arguments"]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +67,7 @@ def resolved(schemas, arguments, *turns):
     ],
 )
 def test_a_measure_gets_the_unit_of_its_parameter(name, schema, request_, written, expected):
-    value = resolved({name: schema}, {name: written}, request_)[name]
+    value = resolved_call({name: schema}, {name: written}, request_)[name]
     assert (value, type(value)) == (expected, type(expected))
 
 
@@ -112,18 +101,18 @@ def test_a_measure_gets_the_unit_of_its_parameter(name, schema, request_, writte
     ],
 )
 def test_other_numbers_stay(name, schema, request_, written):
-    assert resolved({name: schema}, {name: written}, request_) == {name: written}
+    assert resolved_call({name: schema}, {name: written}, request_) == {name: written}
 
 
 def test_the_ends_of_a_range_share_its_unit():
     schemas = {"min_km": NUMBER, "max_km": NUMBER}
     for request in ("between 10 and 50 miles", "10-50 miles", "from 10 to 50 mi"):
-        values = resolved(schemas, {"min_km": 10, "max_km": 50}, request)
+        values = resolved_call(schemas, {"min_km": 10, "max_km": 50}, request)
         assert values == {"min_km": 16.0934, "max_km": 80.4672}
 
 
 def test_a_number_that_is_said_twice_serves_two_parameters():
-    values = resolved({"sets": WHOLE, "load_kg": WHOLE}, {"sets": 20, "load_kg": 20}, "20 sets at 20 lb")
+    values = resolved_call({"sets": WHOLE, "load_kg": WHOLE}, {"sets": 20, "load_kg": 20}, "20 sets at 20 lb")
     assert values == {"sets": 20, "load_kg": 9}
 
 
@@ -136,7 +125,7 @@ def test_a_value_that_two_measures_could_give_is_asked_about(server):
 
 def test_a_list_has_the_unit_of_its_name():
     schemas = {"sides_cm": {"type": "array", "items": NUMBER}}
-    assert resolved(schemas, {"sides_cm": [4, 6]}, "a 4x6 inch print") == {"sides_cm": [10.16, 15.24]}
+    assert resolved_call(schemas, {"sides_cm": [4, 6]}, "a 4x6 inch print") == {"sides_cm": [10.16, 15.24]}
 
 
 @pytest.mark.parametrize(
@@ -147,12 +136,13 @@ def test_a_list_has_the_unit_of_its_name():
     ],
 )
 def test_a_tool_that_takes_the_users_unit_gets_it(schemas, arguments):
-    assert resolved(schemas, arguments, "I am 5 feet 10 inches") == arguments
+    assert resolved_call(schemas, arguments, "I am 5 feet 10 inches") == arguments
 
 
 def test_a_number_from_a_result_stays():
-    turns = Turn("find a trail of about 5 miles and log it"), Turn(results='[{"length_km": 8.4}]')
-    assert resolved({"distance_km": NUMBER}, {"distance_km": 8.4}, *turns) == {"distance_km": 8.4}
+    request, results = "find a trail of about 5 miles and log it", '[{"length_km": 8.4}]'
+    values = resolved_call({"distance_km": NUMBER}, {"distance_km": 8.4}, request, results=results)
+    assert values == {"distance_km": 8.4}
 
 
 WORDS = "1 0 1,200 1,2,3 1.2.3 3/4 a an half and to - x minus by mi m ft oz °F kg ' \" . five hundred km/h"
@@ -161,7 +151,7 @@ WORDS = "1 0 1,200 1,2,3 1.2.3 3/4 a an half and to - x minus by mi m ft oz °F 
 @given(st.lists(st.sampled_from([*WORDS.split(), " ", " ", " "])), st.integers() | st.floats(-1e300, 1e300))
 def test_any_request_gives_a_finite_number_or_the_rival_measures(words, value):
     schemas = dict.fromkeys(["a_km", "b_kg", "c_ml", "d_celsius"], NUMBER)
-    values = resolved(schemas, dict.fromkeys(schemas, value), "".join(words)).values()
+    values = resolved_call(schemas, dict.fromkeys(schemas, value), "".join(words)).values()
     assert all(isinstance(each, str) or abs(each) < float("inf") for each in values)
 
 

@@ -17,12 +17,9 @@ from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
 from needle.values.clock import read_clock
 from needle.values.durations import Duration, read_duration
-from needle.values.resolver import resolve
-from needle.values.said import Said
-from tests.support import WEATHER, assert_refused, call, example, run, tool
+from tests.support import WEATHER, assert_refused, call, example, resolved_call, run, tool
 
 DAY = datetime.date(2026, 3, 14)
-BERLIN = "date: 2026-03-14 Sat 10:05; time zone: Europe/Berlin"
 TEXT = {"type": "string"}
 STAMP, DATE, TIME, LENGTH = (TEXT | {"format": kind} for kind in ("date-time", "date", "time", "duration"))
 ONLY_Z = STAMP | {"pattern": r"^\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z)$"}
@@ -41,12 +38,6 @@ def in_new_york(monkeypatch):
 
 def described(text):
     return TEXT | {"description": text}
-
-
-def resolved_call(schemas, arguments, request="", system=BERLIN, earlier=()):
-    tools, clock = compile_tools([tool("f", **schemas)], "tools"), read_clock(system)
-    said = Said([*earlier, Turn(request)], clock.rest)
-    return resolve([call("f", **arguments)], tools, clock.now(), said)[0]["arguments"]
 
 
 def resolved(schema, value, *context, **more):

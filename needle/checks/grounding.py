@@ -16,6 +16,7 @@ from typing import Any
 from needle.checks import alterations
 from needle.tools.shapes import Shape
 from needle.values.numbers import digits_in, in_each_language, numbers_in
+from needle.values.units import name_words
 
 # Decimal prefixes and percentages; minutes, hours, days, weeks and years in one another.
 FACTORS = [10.0**power for power in (1, 2, 3, 6, 9)] + [7, 12, 24, 60, 365, 1024, 1440, 3600, 60_000, 86_400]
@@ -77,7 +78,7 @@ def words_in(text: str) -> list[str]:
 
 def spelled_out(name: str) -> str:
     """An identifier's words."""
-    return " ".join(words_in(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+    return " ".join(words_in(fold(name_words(name))))
 
 
 def is_id(key: str, shape: Shape) -> bool:

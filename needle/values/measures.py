@@ -1,5 +1,6 @@
 """Puts a measure that a request gives in one unit into the unit that its parameter asks for."""
 
+import functools
 import math
 import re
 import unicodedata
@@ -66,8 +67,36 @@ class Measure:
         return sum((count - own.zero) * own.size for count, own in self.parts) / unit.size + unit.zero
 
 
+class Request:
+    """A request's measures and numbers, each read once, and only if a parameter has a unit."""
+
+    def __init__(self, written: str) -> None:
+        self._written = written
+        self._by_quantity: dict[str, list[Measure]] = {}
+
+    @functools.cached_property
+    def _text(self) -> str:
+        text = self._written.lower()
+        for shorthand, in_full in SHORTHANDS:
+            text = shorthand.sub(in_full, text)
+        return text
+
+    @functools.cached_property
+    def numbers(self) -> set[float]:
+        return numbers_in(self._text)
+
+    @functools.cached_property
+    def numbers_without_unit(self) -> set[float]:
+        return numbers_in(MEASURE.sub(" ", self._text))
+
+    def measures(self, quantity: str) -> list[Measure]:
+        if quantity not in self._by_quantity:
+            self._by_quantity[quantity] = list(_measures(self._text, quantity))
+        return self._by_quantity[quantity]
+
+
 def converted(
-    value: float, name: str, shape: Shape, siblings: dict[str, Shape], request: str, is_repeated: bool
+    value: float, name: str, shape: Shape, siblings: dict[str, Shape], request: Request, is_repeated: bool
 ) -> float | str:
     """The value as it is, unless the model took it from a measure of the request.
 
@@ -77,15 +106,12 @@ def converted(
     unit = _unit(name, shape)
     if not unit or abs(value) > LARGEST or any(re.search(r"\bunits?\b", name_words(s)) for s in siblings):
         return value
-    text = request.lower()
-    for shorthand, in_full in SHORTHANDS:
-        text = shorthand.sub(in_full, text)
     described = name_words(name), str(shape.notes.get("description", "")).lower()
     is_difference = any(sign.search(words) for sign, words in zip(IS_DIFFERENCE, described, strict=True))
-    exact = {measure: measure.in_unit(unit, is_difference) for measure in _measures(text, unit.quantity)}
-    if not exact or (not is_repeated and abs(value) in numbers_in(MEASURE.sub(" ", text))):
+    exact = {measure: measure.in_unit(unit, is_difference) for measure in request.measures(unit.quantity)}
+    if not exact or (not is_repeated and abs(value) in request.numbers_without_unit):
         return value  # the request also has the number without a unit
-    sources = _sources(value, exact, abs(value) in numbers_in(text) or value == shape.notes.get("default"))
+    sources = _sources(value, exact, abs(value) in request.numbers or value == shape.notes.get("default"))
     taken = {unit, *(_unit(*sibling) for sibling in siblings.items())}
     if all(own in taken for source in sources for _, own in source.parts):  # such as both feet and inches
         return value

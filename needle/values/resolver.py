@@ -17,7 +17,7 @@ from needle.tools.toolset import ToolSet
 from needle.values.durations import Duration, read_duration
 from needle.values.forms import Form, default_forms, forms_of
 from needle.values.lazy import regex
-from needle.values.measures import converted
+from needle.values.measures import Request, converted
 from needle.values.phrases import Now, Phrase, read_phrase
 from needle.values.said import Said
 from needle.values.zones import Zone, place, read_zone
@@ -41,7 +41,12 @@ class Slot:
     forms: tuple[Form, ...]
     zones: tuple[str, ...]  # the values of the nearest parameters that name a time zone
     name: str  # of the parameter, or of the list that has the value
-    siblings: dict[str, Shape]  # the other parameters beside it
+    parent: Shape
+
+    @property
+    def siblings(self) -> dict[str, Shape]:
+        """The other parameters beside it."""
+        return {key: field for key, field in (self.parent.fields or {}).items() if key != self.key}
 
 
 def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Call]:
@@ -64,11 +69,11 @@ def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Cal
 
 
 def _convert_measures(numbers: list[Slot], said: Said) -> None:
-    counts = collections.Counter(slot.value for slot in numbers)
+    counts, request = collections.Counter(slot.value for slot in numbers), Request(said.request)
     for slot in numbers:
         if not (forms_of(slot.shape, slot.name) or said.results_have(slot.value)):
             slot.holder[slot.key] = converted(
-                slot.value, slot.name, slot.shape, slot.siblings, said.request, counts[slot.value] > 1
+                slot.value, slot.name, slot.shape, slot.siblings, request, counts[slot.value] > 1
             )
 
 
@@ -112,8 +117,7 @@ def _slots(holder: Any, shape: Shape, zones: tuple[str, ...], name: str = "") ->
         else:
             is_open = isinstance(value, str) and len(value) <= LONGEST_VALUE and not _is_offered(value, inner)
             forms = forms_of(inner, str(key)) if is_open else ()
-            siblings = {other: field for other, field in (shape.fields or {}).items() if other != key}
-            yield Slot(value, holder, key, inner, forms, zones, name, siblings)
+            yield Slot(value, holder, key, inner, forms, zones, name, shape)
 
 
 def _names_zone(value: str) -> bool:

@@ -71,6 +71,7 @@ def read_unit(spelling: str, quantity: str = "") -> Unit:
 
 
 def name_words(name: str) -> str:
+    """Digits and symbols stay in their words, so `temperature_2m` does not end in metres."""
     return re.sub("(?<=[a-z])(?=[A-Z])|[_.-]", " ", name).lower()
 
 
