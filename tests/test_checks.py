@@ -179,6 +179,150 @@ def test_a_fair_reading_is_not_taken_for_damage(text, name, value):
 
 
 @pytest.mark.parametrize(
+    ("text", "name", "description", "right", "wrong"),
+    [
+        ("call Joanna", "x", "", "Joanna", "Anna"),
+        ("call joanna", "name", "", "Joanna", "Anna"),
+        ("call Joanna Smith", "to", "", "Joanna Smith", "Anna Smith"),
+        ("call Joanna's mobile", "contact", "", "Joanna", "anna"),
+        ("ruf Johanna an", "who", "", "Johanna", "Anna"),
+        ("text Christopher", "to", "The person to text", "Christopher", "Chris"),
+        ("text Rosemary", "firstName", "", "Rosemary", "Mary"),
+        ("weather in Arkansas", "place", "", "Arkansas", "Kansas"),
+        ("weather in Romania", "place", "", "Romania", "Oman"),
+        ("позвони Марианне", "contact", "", "Марианна", "Анне"),
+        ("给Joanna打电话", "name", "", "Joanna", "Anna"),
+        ("delete /var/log/app/error.log", "x", "", "/var/log/app/error.log", "/var/log/app"),
+        ("delete /var/log/app/error.log.", "path", "", "/var/log/app/error.log", "/var/log/app/"),
+        ("delete /var/log/app/error.log", "path", "", "/var/log/app/error.log", "/var/log/app/error"),
+        ("delete /var/log/app/error.log", "path", "", "/var/log/app/error.log", "/app/error.log"),
+        ("delete /var/log/app/error.log", "path", "", "/var/log/app/error.log", "error.log"),
+        ("delete /var/log/a.log", "path", "A file or directory", "/var/log/a.log", "/var/log"),
+        ("delete /var/log/a.log", "path", "A directory or file", "/var/log/a.log", "/var/log"),
+        ("empty /var/log/app", "folder", "", "/var/log/app/", "/var/log"),
+        ("open ~/notes/a.md", "path", "", "~/notes/a.md", "/notes/a.md"),
+        ("open src/main.py", "path", "", "src/main.py", "src"),
+        ("open C:\\Users\\bo\\a.txt", "x", "", "C:\\Users\\bo\\a.txt", "C:\\Users\\bo"),
+        ("open /home/bo/My Files/a.txt", "x", "", "/home/bo/My Files/a.txt", "/home/bo/My Files"),
+        ("打开/var/log/app里的文件", "path", "", "/var/log/app", "/var/log"),
+        ("get https://a.example/docs/intro", "x", "", "https://a.example/docs/intro", "https://a.example"),
+        ("get (a.example/docs/intro)", "x", "", "https://a.example/docs/intro", "https://a.example/docs"),
+        ("get https://a.example/watch?v=7", "url", "", "a.example/watch?v=7", "https://a.example/watch"),
+        ("get http://localhost:80/a/b", "url", "", "http://localhost:80/a/b", "http://localhost"),
+        ("get https://a.example/docs/intro", "url", "", "https://a.example/docs/intro", "docs/intro"),
+    ],
+)
+def test_a_piece_of_a_name_or_path_is_withheld(text, name, description, right, wrong):
+    schema = TEXT | {"description": description}
+    assert reasons(text, schema, right, 0.5, name) == []
+    assert reasons(text, schema, wrong, 1.0, name) == ["ungrounded"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "description", "value"),
+    [
+        ("call Joanna and Anna", "contact", "", "Anna"),
+        ("ruf Annas Handy an", "contact", "", "Anna"),
+        ("soita Annalle", "contact", "", "Anna"),
+        ("napisz Adamowi", "contact", "", "Adam"),
+        ("invite the Smiths", "guests", "", "Smith"),
+        ("schick die Müllerrechnung", "contact", "", "Müller"),
+        ("call AuntAnna", "contact", "", "Anna"),
+        ("给王小明打电话", "contact", "", "小明"),
+        ("给Anna打电话", "contact", "", "Anna"),
+        ("Badlicht aus", "name", "", "Licht"),
+        ("Öllampe aus", "name", "", "Lampe"),
+        ("spiel ein Bachkonzert", "artist", "", "Bach"),
+        ("find my iPhone", "name", "", "Phone"),
+        ("a table for tonight", "slot", "", "Night"),
+        ("is it in /var/log/app?", "path", "", "/var/log/app"),
+        ("list /var/log/app/", "path", "", "/var/log/app"),
+        ("list /var/log, not /var/log/app", "path", "", "/var/log"),
+        ("open ./src/a.py:12", "path", "", "src/a.py"),
+        ("run it with --config=/etc/a.toml", "path", "", "/etc/a.toml"),
+        ("open file:///etc/hosts", "path", "", "/etc/hosts"),
+        ("copy web1:/etc/hosts", "path", "", "/etc/hosts"),
+        ("zip /tmp/a,/tmp/b", "path", "", "/tmp/b"),
+        ("find /var/log/a.log", "file", "The file's name", "a.log"),
+        ("open /srv/app/src/a.py", "path", "Relative to the project", "src/a.py"),
+        ("get https://www.a.example/docs#top", "url", "", "https://a.example/docs"),
+        ("get https://a.example/v1/users", "path", "", "/v1/users"),
+        ("look up https://a.example/docs", "host", "", "a.example"),
+        ("on 03/04/2026", "day", "", "03/04"),
+    ],
+)
+def test_a_fair_part_of_a_word_or_path_stands(text, name, description, value):
+    assert reasons(text, TEXT | {"description": description}, value, 0.5, name) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "faulty"),
+    [
+        ("open /var/log/app/error.log", {"folder": "/var/log/app", "file": "error.log"}, []),
+        ("open /var/log/app/error.log", {"path": "/var/log", "name": "error.log"}, ["f.path"]),
+        ("find /var/log/*.gz", {"path": "/var/log", "pattern": "*.gz"}, []),
+        ("star https://git.example/bo/maps", {"owner": "bo", "repo": "maps"}, []),
+        ("merge https://git.example/bo/maps/pull/3", {"url": "https://git.example/bo/maps", "n": 3}, []),
+        ("get https://a.example/v1/users", {"url": "https://a.example", "path": "/v1/users"}, []),
+        ("get https://a.example/s?q=cats", {"url": "https://a.example/s", "query": {"q": "cats"}}, []),
+        ("move /a/b/c.txt up", {"source": "/a/b/c.txt", "to": "/a/"}, []),
+        ("copy /a/b/c.txt to /d/b/c.txt", {"source": "/a/b", "to": "/d/b/c.txt"}, ["f.source"]),
+    ],
+)
+def test_a_path_may_be_split_over_arguments(text, arguments, faulty):
+    tools = compile_tools([tool("f", **{name: {} for name in arguments})], "tools")
+    findings = check([call("f", **arguments)], tools, Evidence(text), lambda _: 0.5)
+    assert [fault.name for fault in findings.faults] == faulty
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "value"),
+    [
+        ("what is next to /var/log/app/error.log", "directory", "/var/log/app"),
+        (
+            "clone the project of https://git.example/bo/maps/pull/3",
+            "repo_url",
+            "https://git.example/bo/maps",
+        ),
+        ("send 50", "amount", -50),
+        ("- Bo\nsend 5 to Mary-Ann on 2026-03-15", "amount", -5),
+        ("I lost 50", "profit", -50),
+    ],
+)
+def test_a_change_that_may_be_meant_needs_the_models_certainty(text, name, value):
+    assert reasons(text, {}, value, 0.8, name) == []
+    assert reasons(text, {}, value, 0.7, name) == ["ungrounded"]
+
+
+def test_a_text_of_one_endless_path_is_judged_at_once():
+    assert reasons("/a" * 50_000, TEXT, "/a/a", 1.0, "path") == []
+
+
+def test_a_folder_may_come_from_an_earlier_path():
+    tools = compile_tools([tool("f", path=TEXT)], "tools")
+    evidence = Evidence("open /var/log/a.log\nlist its folder", latest="list its folder")
+    assert not check([call("f", path="/var/log")], tools, evidence, lambda _: 0.8).faults
+    assert check([call("f", path="/var/log")], tools, evidence, lambda _: 0.7).faults
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "schema"),
+    [
+        ("minus 5", "x", NUMBER),
+        ("5 below zero", "x", NUMBER),
+        ("solve 2x - 5 = 0", "x", NUMBER),
+        ("turn it down by 5", "step", NUMBER),
+        ("5 leiser", "volume_change", NUMBER),
+        ("5 degrees south", "latitude", NUMBER),
+        ("in 5 BC", "year", NUMBER | {"description": "Negative for BC"}),
+        ("cinco grados bajo cero, 5", "x", NUMBER | {"minimum": -20}),
+    ],
+)
+def test_a_sign_stands_if_the_text_or_the_schema_speaks_of_one(text, name, schema):
+    assert reasons(text, schema, -5, 0.0, name) == []
+
+
+@pytest.mark.parametrize(
     ("text", "name", "description", "value", "is_withheld"),
     [
         ("cancel the dentist booking", "booking_id", "", "dentist", True),

@@ -289,6 +289,68 @@ def test_an_unsettled_moment_is_withheld(in_new_york, request_, value):
     ]
 
 
+def faults_of(name, schema, value, request):
+    tools, written = compile_tools([tool("f", **{name: schema})], "tools"), [call("f", **{name: value})]
+    calls = [call("f", **resolved_call({name: schema}, {name: value}, request))]
+    return check(calls, tools, Evidence(request), lambda _: 1.0, written=written).faults
+
+
+@pytest.mark.parametrize(
+    ("description", "right", "wrong"),
+    [
+        ("YYYY-MM-DD", "next friday", "next week"),
+        ("The day, in ISO format (YYYY-MM-DD).", "2026-02-28", "2026-02-30"),
+        ("The day of the visit. Format: 'YYYY-MM-DD'.", "May 5", "around Easter"),
+        ("The day, as 'YYYY-MM-DD'.", "May 5", "YYYY-MM-DD"),
+        ("YYYY-MM-DD", "2026-04-03", "03/04/2026"),
+        ("DD/MM/YYYY", "03/04/2026", "saturday"),
+        ("YYYY-MM-DD. Give 'all' for no limit.", "all", "soon"),
+        ("YYYY-MM-DD HH:MM", "tomorrow 15:00", "2026-03-15"),
+        ("YYYY-MM-DD or YYYY-MM-DDTHH:MM", "2026-03-15", "some evening"),
+        ("24-hour HH:MM", "24:00", "after lunch"),
+        ("RFC 3339", "tomorrow at 3pm", "tomorrow at 3"),
+        ("An ISO 8601 date", "2026-03", "next spring"),
+        ("ISO 8601", "2026-03-15/P2D", "03/04/2026"),
+        ("ISO 8601 duration", "20 minutes", "a while"),
+    ],
+)
+def test_a_value_without_its_described_form_is_asked_about(description, right, wrong):
+    assert not faults_of("x", described(description), right, right)
+    for schema, value in ((TEXT, wrong), ({"type": "array", "items": TEXT}, [wrong])):
+        (fault,) = faults_of("x", schema | {"description": description}, value, wrong)
+        assert fault.reason == "invalid"
+        assert fault.question()["text"].endswith("That value does not have the right form.")
+
+
+@pytest.mark.parametrize("value", ["2026-03-15 15:00", "2026-03-15T15:00:00", "2026-03-15T15:00:00Z"])
+def test_an_unsettled_moment_is_withheld_without_a_format_too(value):
+    (fault,) = faults_of("x", described("RFC 3339"), value, "tomorrow at 3pm Tokyo time")
+    assert fault.reason == "invalid"
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "value"),
+    [
+        ("when", "", "around Easter"),
+        ("when", "In the user's own words, not YYYY-MM-DD", "around Easter"),
+        ("when", "YYYY-MM-DD, or a season", "spring"),
+        ("when", "A season or a date (YYYY-MM-DD)", "spring"),
+        ("when", "Preferably YYYY-MM-DD", "spring"),
+        ("when", "For example 2026-01-31 18:00", "spring"),
+        ("when", "YYYY, YYYY-MM, YYYY-MM-DD", "2026-03"),
+        ("hours", "HH:MM-HH:MM", "09:00-17:00"),
+        ("days", "Comma-separated, each YYYY-MM-DD", "2026-03-15,2026-03-16"),
+        ("query", "Words to find, with dates as YYYY-MM-DD", "cats"),
+        ("remark", "What to tell the driver. Write dates as YYYY-MM-DD.", "ring twice"),
+        ("country", "An ISO country code, for its dates", "DE"),
+        ("zone", "An ISO time zone", "Europe/Berlin"),
+    ],
+)
+def test_a_description_that_allows_more_than_a_form_keeps_the_words(name, description, value):
+    assert resolved_call({name: described(description)}, {name: value}, value) == {name: value}
+    assert not faults_of(name, described(description), value, value)
+
+
 @pytest.mark.parametrize(
     ("name", "description", "value", "expected"),
     [

@@ -37,9 +37,10 @@ def judge(
     facts = preamble.clock.rest  # the digits of the clock would vouch for any date
     said = [facts, *(text for past in turns for text in (past.input, _unescaped(past.results or "")))]
     requests = [now.input for before, now in itertools.pairwise([Turn(), *turns]) if not before.withheld]
-    evidence = Evidence("\n".join(said), facts.count("\n") + facts.count(",") >= LIST_BREAKS, requests)
+    has_list, conversation = facts.count("\n") + facts.count(",") >= LIST_BREAKS, Said(turns, facts)
+    evidence = Evidence("\n".join(said), has_list, requests, conversation.request)
     with patterns.time_limit():
-        calls = resolve(answer.calls, preamble.tools, preamble.clock.now(), Said(turns, facts))
+        calls = resolve(answer.calls, preamble.tools, preamble.clock.now(), conversation)
         findings = check(calls, preamble.tools, evidence, certainty, extracts, written=answer.calls)
     tools = preamble.tools.tools
     forbidden = checks_negation and any(

@@ -8,7 +8,9 @@ import os
 import re
 from collections.abc import Callable
 
+from needle.tools.shapes import Shape
 from needle.values.lazy import regex
+from needle.values.measures import IS_DIFFERENCE
 from needle.values.numbers import DECIMAL, GROUPED, WRITTEN, numbers_in
 
 STEM = 4  # letters that two forms of one word share
@@ -18,6 +20,11 @@ LEAST_DICTATED, COPIED_SHARE = 5, 0.7  # a text of so many words, so much of it 
 NEGATIVE = regex(
     r"(?<!\d )(?:(?<![\w)/.%-])(?!(?<![^\n])-\d+ [a-z])[-−]|\b(?:negative|minus) )"
     r"[$€£]?\d+(?:[.,]\d+)*(?![\d%])"
+)
+DASH_THAT_IS_NO_SIGN = regex(r"(?m)^ *- (?!\d)|\d{4}-\d\d-\d\d|(?<=[a-z])-(?=[a-z]{2})")
+MAY_BE_A_SIGN = regex(r"[-−–]|\b(?:negative|minus|below)\b")
+TAKES_A_SIGN = regex(
+    r"negative|positive|minus|\bsign|(?<!\w)[-−]\d|±|\b(?:steps?|relative|lat|lon|lng)\b|(?:lat|long)itude"
 )
 SMALL_UNIT = regex(
     r"\b(?:cents?|pence|paise|minor|smallest|basis|grams?|met(?:er|re)s?|[cm]m|m[sl]|mg|100)\b"
@@ -40,6 +47,19 @@ def loses_sign(value: float, text: str) -> bool:
     if value <= 0 or not (negatives := NEGATIVE.findall(text)):
         return False
     return value in numbers_in(" ".join(negatives)) and value not in numbers_in(NEGATIVE.sub(" ", text))
+
+
+def adds_sign(value: float, text: str, described: str, shape: Shape) -> bool:
+    """Whether nothing that code can read speaks for a negative. Words such as "south" or "owes" may still."""
+    if (
+        value >= 0
+        or TAKES_A_SIGN.search(described)
+        or MAY_BE_A_SIGN.search(DASH_THAT_IS_NO_SIGN.sub(" ", text))
+    ):
+        return False
+    bounds = (shape.notes.get(key) for key in ("minimum", "maximum", "default"))
+    is_offered = any(isinstance(bound, int | float) and bound < 0 for bound in bounds)
+    return not (is_offered or IS_DIFFERENCE[0].search(described))
 
 
 def is_broken_number(value: float, text: str, described: str) -> bool:

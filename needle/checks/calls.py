@@ -1,17 +1,18 @@
 """Decides whether a turn's calls are returned or withheld, and says why."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from needle.checks import gaps, questions
-from needle.checks.grounding import Evidence, Support, is_id
+from needle.checks.grounding import Evidence, Support, fold, is_id
 from needle.notation.syntax import ArgumentPath
 from needle.protocol import Call, Question, Reason
 from needle.tools.place import show
 from needle.tools.shapes import Shape
 from needle.tools.toolset import Tool, ToolSet
-from needle.tools.validators import violations
+from needle.tools.validators import WRONG_FORM, violations
+from needle.values.layouts import lacks_form
 
 REASONS: tuple[Reason, ...] = (
     "missing",
@@ -71,7 +72,7 @@ def check(
 
     `written` are the calls before code resolved their values. A value may be supported in either form.
     """
-    findings = Findings()
+    findings, texts = Findings(), _texts(calls, tools)
     for index, call in enumerate(calls):
         tool = tools.tools[call["name"]]
         faults: dict[ArgumentPath, Fault] = {}
@@ -79,13 +80,13 @@ def check(
         unresolved = (written or calls)[index]["arguments"]
         phrases = {path: value for path, value, _ in _leaves(unresolved, tool.shape, (index,))}
         for path, value, shape in _leaves(call["arguments"], tool.shape, (index,)):
-            key = next((key for key in reversed(path) if isinstance(key, str)), "")
-            support = _support(evidence, value, phrases.get(path, value), shape, key)
+            key, others = _key(path), [text for place, text in texts.items() if place != path]
+            support = _support(evidence, value, phrases.get(path, value), shape, key, others)
             if support is None:
                 faults[path] = Fault("missing", path, tool)
             elif support is not Support.STATED and certainty(path) < support.value:
                 # A value that the model is fairly sure of may be a translation.
-                was_asked = support is Support.ALTERED or (
+                was_asked = support in (Support.ALTERED, Support.ADAPTED) or (
                     support is Support.ABSENT and certainty(path) > 0.5
                 )
                 is_target = tool.manner.is_destructive or (is_id(key, shape) and len(call["arguments"]) == 1)
@@ -105,7 +106,7 @@ def check(
                 spared |= gaps.for_argument(path, tool.shape, found, fault.was_asked)
         faults = {path: fault for path, fault in faults.items() if not _is_within(path, spared)}
         arguments = _arguments(call["arguments"], tool, index, spared)
-        for fault in _schema_faults(arguments, tool, index):
+        for fault in (*_schema_faults(arguments, tool, index), *_form_faults(arguments, tool, index)):
             if fault.path not in faults or faults[fault.path].reason == "ungrounded":
                 faults[fault.path] = fault
 
@@ -123,10 +124,31 @@ def check(
     return findings
 
 
-def _support(evidence: Evidence, value: Any, written: Any, shape: Shape, key: str) -> Support | None:
+def _texts(calls: list[Call], tools: ToolSet) -> dict[ArgumentPath, str]:
+    """Each value as folded text, with the key of a free-form object, which the request may have given too."""
+    texts = {}
+    for index, call in enumerate(calls):
+        root = tools.tools[call["name"]].shape
+        for path, value, _ in _leaves(call["arguments"], root, (index,)):
+            is_declared = isinstance(path[-1], int) or path[-1] in (
+                gaps.shape_at(root, path[:-1]).fields or {}
+            )
+            texts[path] = fold(str(value) if is_declared else f"{path[-1]} {value}")
+    return texts
+
+
+def _key(path: ArgumentPath) -> str:
+    return next((key for key in reversed(path) if isinstance(key, str)), "")
+
+
+def _support(
+    evidence: Evidence, value: Any, written: Any, shape: Shape, key: str, others: Collection[str]
+) -> Support | None:
     """The better of its two forms' support, unless the model wrote it wrongly. None if it is missing."""
     supports = [
-        evidence.support(form, shape, key) for form in dict.fromkeys([written, value]) if form is not ...
+        evidence.support(form, shape, key, others)
+        for form in dict.fromkeys([written, value])
+        if form is not ...
     ]
     if supports[:1] == [Support.ALTERED]:
         return Support.ALTERED
@@ -202,6 +224,13 @@ def _schema_faults(arguments: dict[str, Any], tool: Tool, index: int) -> Iterato
             yield Fault("missing", path, tool)
         else:
             yield Fault("invalid", path, tool, f"{violation.plain_problem}.")
+
+
+def _form_faults(arguments: dict[str, Any], tool: Tool, index: int) -> Iterator[Fault]:
+    """The dates and times that lack the form which only their description asks for."""
+    for path, value, shape in _leaves(arguments, tool.shape, (index,)):
+        if isinstance(value, str) and lacks_form(value, shape, _key(path)):
+            yield Fault("invalid", path, tool, f"{WRONG_FORM}.")
 
 
 def _label(path: ArgumentPath) -> str:

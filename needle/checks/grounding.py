@@ -10,10 +10,10 @@ import functools
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from needle.checks import alterations
+from needle.checks import alterations, pieces
 from needle.tools.shapes import Shape
 from needle.values.numbers import digits_in, in_each_language, numbers_in
 from needle.values.units import name_words
@@ -58,6 +58,7 @@ class Support(enum.Enum):
     STATED = 0.0
     CONVERTED = 0.1
     INDIRECT = 0.3
+    ADAPTED = 0.75  # a copy with a change that may have been meant: a sign, or a file's folder
     ABSENT = 0.8
     EXAMPLE = 0.98  # all that speaks for it is an example in the description
     ALTERED = 2.0  # it is a damaged copy, so the user did ask for some value
@@ -86,13 +87,16 @@ def is_id(key: str, shape: Shape) -> bool:
 
 
 class Evidence:
-    def __init__(self, text: str, has_list: bool = False, requests: Sequence[str] = ()) -> None:
+    def __init__(
+        self, text: str, has_list: bool = False, requests: Sequence[str] = (), latest: str | None = None
+    ) -> None:
         """`has_list` says that the system text lists things, from which a `name` must then be taken.
 
-        `requests` are the parts of the text that the user said unasked.
+        `requests` are the parts of the text that the user said unasked, and `latest` is what they said last.
         """
         self._requests = [fold(request) for request in requests]
         self._original, self._text, self._has_list = text, fold(text), has_list
+        self._latest = self._text if latest is None else fold(latest)
         self._sequence = words_in(self._text)
         self._words, self._letters = set(self._sequence), "".join(self._sequence)
 
@@ -113,8 +117,8 @@ class Evidence:
     def _mentions_time(self) -> bool:
         return bool(TIME_WORDS.search(self._text))
 
-    def support(self, value: Any, shape: Shape, key: str = "") -> Support:
-        """`key` is the name of the parameter."""
+    def support(self, value: Any, shape: Shape, key: str = "", others: Collection[str] = ()) -> Support:
+        """`key` is the name of the parameter, and `others` are the turn's other values and keys, folded."""
         if value is None or isinstance(value, bool) or value == shape.notes.get("default"):
             return Support.STATED
         if value in shape.choices:
@@ -129,8 +133,15 @@ class Evidence:
         if is_id(key, shape):
             return self._id(fold(str(value)).strip(), rules, examples)
         if isinstance(value, str):
-            return self._string(value.strip(), name, rules, examples)
-        return self._amount(value, f"{name} {description}") or self._number(value, shape, numbers_in(rules))
+            value = value.strip()
+            return self._piece(value, name, rules, others) or self._string(value, name, rules, examples)
+        described = f"{name} {description}"
+        support = self._amount(value, described) or self._number(value, shape, numbers_in(rules))
+        if support.value < Support.ADAPTED.value and alterations.adds_sign(
+            value, self._text, described, shape
+        ):
+            return Support.ADAPTED
+        return support
 
     def hints_at(self, value: Any, key: str) -> bool:
         """Whether the text may have asked for this parameter, whatever the model made of it."""
@@ -197,6 +208,19 @@ class Evidence:
         if any(math.isclose(number, abs(value)) for number in self._numbers):
             return Support.ALTERED if alterations.loses_sign(value, self._text) else Support.STATED
         return Support.ALTERED if alterations.is_broken_number(abs(value), self._text, described) else None
+
+    def _piece(self, written: str, name: str, rules: str, others: Collection[str]) -> Support | None:
+        """Judges a value that the text has only as a piece of a longer name or path. None for others."""
+        if (value := fold(written)) in rules:
+            return None
+        is_said = self._words.issuperset(words_in(value))
+        if not is_said and pieces.is_piece_of_name(written, self._original, name, rules):
+            return Support.ALTERED
+        if not pieces.cut_of_path(value, self._text, name, rules, others):
+            return None
+        # A path from a result or an earlier turn may be what the user now starts from.
+        is_wrong = pieces.cut_of_path(value, self._latest, name, rules, others) is pieces.Cut.WRONG
+        return Support.ALTERED if is_wrong else Support.ADAPTED
 
     def _string(self, written: str, name: str, rules: str, examples: str) -> Support:
         words = words_in(value := fold(written))

@@ -12,6 +12,7 @@ from needle.tools.patterns import LINEAR, PatternKeyword
 from needle.tools.place import Place, show
 
 EXPLAINED_DEPTH = 5
+WRONG_FORM = "That value does not have the right form"
 # Anybody can read what the validator says of these.
 PLAIN_KEYWORDS = {
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
@@ -65,7 +66,7 @@ class Violation:
     @property
     def plain_problem(self) -> str:
         """For an app's user."""
-        return "That value does not have the right form" if self.is_technical else self.problem
+        return WRONG_FORM if self.is_technical else self.problem
 
 
 def violations(validator: jsonschema_rs.Validator, arguments: Any) -> list[Violation]:

@@ -103,7 +103,7 @@ def _forms(kind: str, pattern: str, description: str) -> tuple[Form, ...]:
         return (Form("duration"),)
     if not kind and not pattern and OWN_WORDS.search(words):
         return ()
-    forms = _described(words)
+    forms = described_forms(words)
     if kind:  # the format's check takes ISO 8601 alone
         forms = [form for form in forms if form.kind == kind and re.match(r"%Y-%m-%d(?! )|%H", form.layout)]
     if kind or pattern or (not forms and STANDARD.search(words)):
@@ -118,7 +118,7 @@ def _forms(kind: str, pattern: str, description: str) -> tuple[Form, ...]:
     return tuple(firsts[each] for each in FORMATS if each in firsts)
 
 
-def _described(words: str) -> list[Form]:
+def described_forms(words: str) -> list[Form]:
     """From layouts such as DD/MM/YYYY, and from examples."""
 
     def as_layout(example: re.Match[str]) -> str:

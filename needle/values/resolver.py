@@ -16,6 +16,7 @@ from needle.tools.shapes import Shape
 from needle.tools.toolset import ToolSet
 from needle.values.durations import Duration, read_duration
 from needle.values.forms import Form, default_forms, forms_of
+from needle.values.layouts import demands_form
 from needle.values.lazy import regex
 from needle.values.measures import Request, converted
 from needle.values.phrases import Now, Phrase, read_phrase
@@ -89,9 +90,9 @@ def _is_stray(slot: Slot, said: Said) -> bool:
 
 
 def _unresolved(text: str, slot: Slot, said: Said) -> str:
-    """The value, in a shape that the check of its format does not take for a settled moment."""
+    """The value, in a shape that the check of its form does not take for a settled moment."""
     value: str = slot.value
-    if "format" not in slot.shape.notes:
+    if "format" not in slot.shape.notes and not demands_form(slot.shape, slot.name):
         return value
     if text not in ("", value):
         return text
