@@ -17,12 +17,9 @@ from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
 from needle.values.clock import read_clock
 from needle.values.durations import Duration, read_duration
-from needle.values.resolver import resolve
-from needle.values.said import Said
-from tests.support import WEATHER, assert_refused, call, example, run, tool
+from tests.support import WEATHER, assert_refused, call, example, resolved_call, run, tool
 
 DAY = datetime.date(2026, 3, 14)
-BERLIN = "date: 2026-03-14 Sat 10:05; time zone: Europe/Berlin"
 TEXT = {"type": "string"}
 STAMP, DATE, TIME, LENGTH = (TEXT | {"format": kind} for kind in ("date-time", "date", "time", "duration"))
 ONLY_Z = STAMP | {"pattern": r"^\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z)$"}
@@ -41,12 +38,6 @@ def in_new_york(monkeypatch):
 
 def described(text):
     return TEXT | {"description": text}
-
-
-def resolved_call(schemas, arguments, request="", system=BERLIN, earlier=()):
-    tools, clock = compile_tools([tool("f", **schemas)], "tools"), read_clock(system)
-    said = Said([*earlier, Turn(request)], clock.rest)
-    return resolve([call("f", **arguments)], tools, clock.now(), said)[0]["arguments"]
 
 
 def resolved(schema, value, *context, **more):
@@ -296,6 +287,68 @@ def test_an_unsettled_moment_is_withheld(in_new_york, request_, value):
     assert [fault.reason for fault in check(calls, tools, Evidence(request_), lambda _: 1.0).faults] == [
         "invalid"
     ]
+
+
+def faults_of(name, schema, value, request):
+    tools, written = compile_tools([tool("f", **{name: schema})], "tools"), [call("f", **{name: value})]
+    calls = [call("f", **resolved_call({name: schema}, {name: value}, request))]
+    return check(calls, tools, Evidence(request), lambda _: 1.0, written=written).faults
+
+
+@pytest.mark.parametrize(
+    ("description", "right", "wrong"),
+    [
+        ("YYYY-MM-DD", "next friday", "next week"),
+        ("The day, in ISO format (YYYY-MM-DD).", "2026-02-28", "2026-02-30"),
+        ("The day of the visit. Format: 'YYYY-MM-DD'.", "May 5", "around Easter"),
+        ("The day, as 'YYYY-MM-DD'.", "May 5", "YYYY-MM-DD"),
+        ("YYYY-MM-DD", "2026-04-03", "03/04/2026"),
+        ("DD/MM/YYYY", "03/04/2026", "saturday"),
+        ("YYYY-MM-DD. Give 'all' for no limit.", "all", "soon"),
+        ("YYYY-MM-DD HH:MM", "tomorrow 15:00", "2026-03-15"),
+        ("YYYY-MM-DD or YYYY-MM-DDTHH:MM", "2026-03-15", "some evening"),
+        ("24-hour HH:MM", "24:00", "after lunch"),
+        ("RFC 3339", "tomorrow at 3pm", "tomorrow at 3"),
+        ("An ISO 8601 date", "2026-03", "next spring"),
+        ("ISO 8601", "2026-03-15/P2D", "03/04/2026"),
+        ("ISO 8601 duration", "20 minutes", "a while"),
+    ],
+)
+def test_a_value_without_its_described_form_is_asked_about(description, right, wrong):
+    assert not faults_of("x", described(description), right, right)
+    for schema, value in ((TEXT, wrong), ({"type": "array", "items": TEXT}, [wrong])):
+        (fault,) = faults_of("x", schema | {"description": description}, value, wrong)
+        assert fault.reason == "invalid"
+        assert fault.question()["text"].endswith("That value does not have the right form.")
+
+
+@pytest.mark.parametrize("value", ["2026-03-15 15:00", "2026-03-15T15:00:00", "2026-03-15T15:00:00Z"])
+def test_an_unsettled_moment_is_withheld_without_a_format_too(value):
+    (fault,) = faults_of("x", described("RFC 3339"), value, "tomorrow at 3pm Tokyo time")
+    assert fault.reason == "invalid"
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "value"),
+    [
+        ("when", "", "around Easter"),
+        ("when", "In the user's own words, not YYYY-MM-DD", "around Easter"),
+        ("when", "YYYY-MM-DD, or a season", "spring"),
+        ("when", "A season or a date (YYYY-MM-DD)", "spring"),
+        ("when", "Preferably YYYY-MM-DD", "spring"),
+        ("when", "For example 2026-01-31 18:00", "spring"),
+        ("when", "YYYY, YYYY-MM, YYYY-MM-DD", "2026-03"),
+        ("hours", "HH:MM-HH:MM", "09:00-17:00"),
+        ("days", "Comma-separated, each YYYY-MM-DD", "2026-03-15,2026-03-16"),
+        ("query", "Words to find, with dates as YYYY-MM-DD", "cats"),
+        ("remark", "What to tell the driver. Write dates as YYYY-MM-DD.", "ring twice"),
+        ("country", "An ISO country code, for its dates", "DE"),
+        ("zone", "An ISO time zone", "Europe/Berlin"),
+    ],
+)
+def test_a_description_that_allows_more_than_a_form_keeps_the_words(name, description, value):
+    assert resolved_call({name: described(description)}, {name: value}, value) == {name: value}
+    assert not faults_of(name, described(description), value, value)
 
 
 @pytest.mark.parametrize(

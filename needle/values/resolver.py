@@ -16,8 +16,9 @@ from needle.tools.shapes import Shape
 from needle.tools.toolset import ToolSet
 from needle.values.durations import Duration, read_duration
 from needle.values.forms import Form, default_forms, forms_of
+from needle.values.layouts import demands_form
 from needle.values.lazy import regex
-from needle.values.measures import converted
+from needle.values.measures import Request, converted
 from needle.values.phrases import Now, Phrase, read_phrase
 from needle.values.said import Said
 from needle.values.zones import Zone, place, read_zone
@@ -41,7 +42,12 @@ class Slot:
     forms: tuple[Form, ...]
     zones: tuple[str, ...]  # the values of the nearest parameters that name a time zone
     name: str  # of the parameter, or of the list that has the value
-    siblings: dict[str, Shape]  # the other parameters beside it
+    parent: Shape
+
+    @property
+    def siblings(self) -> dict[str, Shape]:
+        """The other parameters beside it."""
+        return {key: field for key, field in (self.parent.fields or {}).items() if key != self.key}
 
 
 def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Call]:
@@ -64,11 +70,11 @@ def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Cal
 
 
 def _convert_measures(numbers: list[Slot], said: Said) -> None:
-    counts = collections.Counter(slot.value for slot in numbers)
+    counts, request = collections.Counter(slot.value for slot in numbers), Request(said.request)
     for slot in numbers:
         if not (forms_of(slot.shape, slot.name) or said.results_have(slot.value)):
             slot.holder[slot.key] = converted(
-                slot.value, slot.name, slot.shape, slot.siblings, said.request, counts[slot.value] > 1
+                slot.value, slot.name, slot.shape, slot.siblings, request, counts[slot.value] > 1
             )
 
 
@@ -84,9 +90,9 @@ def _is_stray(slot: Slot, said: Said) -> bool:
 
 
 def _unresolved(text: str, slot: Slot, said: Said) -> str:
-    """The value, in a shape that the check of its format does not take for a settled moment."""
+    """The value, in a shape that the check of its form does not take for a settled moment."""
     value: str = slot.value
-    if "format" not in slot.shape.notes:
+    if "format" not in slot.shape.notes and not demands_form(slot.shape, slot.name):
         return value
     if text not in ("", value):
         return text
@@ -112,8 +118,7 @@ def _slots(holder: Any, shape: Shape, zones: tuple[str, ...], name: str = "") ->
         else:
             is_open = isinstance(value, str) and len(value) <= LONGEST_VALUE and not _is_offered(value, inner)
             forms = forms_of(inner, str(key)) if is_open else ()
-            siblings = {other: field for other, field in (shape.fields or {}).items() if other != key}
-            yield Slot(value, holder, key, inner, forms, zones, name, siblings)
+            yield Slot(value, holder, key, inner, forms, zones, name, shape)
 
 
 def _names_zone(value: str) -> bool:
