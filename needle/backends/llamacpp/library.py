@@ -127,12 +127,9 @@ def quantize(source: Path, target: Path, types: tuple[str, str], costs: dict[str
     start()
     parameters = lib.llama_model_quantize_default_params()
     if costs:
-        entries = [
-            (name.encode(), (ctypes.c_float * len(row))(*row), len(row)) for name, row in costs.items()
-        ]
-        parameters.imatrix = (lib.llama_model_imatrix_data * (len(entries) + 1))(
-            *entries
-        )  # the last is empty
+        entry = lib.llama_model_imatrix_data
+        entries = [entry(name.encode(), (ctypes.c_float * len(c))(*c), len(c)) for name, c in costs.items()]
+        parameters.imatrix = (entry * (len(entries) + 1))(*entries)  # an empty one ends them
     parameters.ftype = getattr(lib, f"LLAMA_FTYPE_MOSTLY_{types[0]}")
     parameters.token_embedding_type, parameters.pure = getattr(lib, f"GGML_TYPE_{types[1]}"), True
     if lib.llama_model_quantize(bytes(source), bytes(target), ctypes.byref(parameters)):

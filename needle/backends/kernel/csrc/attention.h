@@ -64,6 +64,31 @@ static void score_pages(const float *queries, const PageEntry *pages, int last, 
     }
 }
 
+INLINE void copy_sums(Sums to, Sums from) {
+    UNROLLED for (int part = 0; part < 2 * QUERIES; part++) to[part / 2][part % 2] = from[part / 2][part % 2];
+}
+
+// Each query's sum of the values, by its weights and then its factor. It reads each page once.
+INLINE void mix_values(const PageEntry *pages, int last, int slot, int head, Scores *weights, const float *factors, float *out) {
+    enum { STRIPS = HEAD / 2 / LANES, STRIP_BYTES = 2 * LANES * PAGE_TOKENS * sizeof(Half) };
+    Sums strips[STRIPS] = {0};
+    for (int page = 0; page <= last; page++) {
+        const char *ahead = (const char *)pages[page + 2 < last ? page + 2 : last].heads[head].values;
+        int count = page < last ? pages[page].count : slot + 1;
+        for (int strip = 0; strip < STRIPS; strip++) {
+            UNROLLED for (int line = 0; line < STRIP_BYTES; line += 64) prefetch(ahead + strip * STRIP_BYTES + line);
+            const Half *values = pages[page].heads[head].values[0] + strip * 2 * LANES;
+            Sums sums;  // a copy, which can stay in registers
+            copy_sums(sums, strips[strip]);
+            accumulate(sums, weights[page][0], PAGE_TOKENS, values, values + LANES, HEAD, count);
+            copy_sums(strips[strip], sums);
+        }
+    }
+    for (int query = 0; query < QUERIES; query++)
+        for (int part = 0; part < 2 * STRIPS; part++, out += LANES)
+            wide_store(out, wide_mul(strips[part / 2][query][part % 2], wide_splat(factors[query])));
+}
+
 // One token's QUERIES heads over pages[0..last], of which the last is seen up to `slot`.
 // `scores` has room for every page.
 static void attend(const float *queries, const PageEntry *pages, int last, int slot, int head, Scores *scores, float *out) {
@@ -90,20 +115,5 @@ static void attend(const float *queries, const PageEntry *pages, int last, int s
         }
         factors[query] = 1 / sum_of(total);
     }
-    Sums columns[HEAD / 2 / LANES] = {0};
-    for (int page = 0; page <= last; page++) {
-        const char *next = (const char *)pages[page + 2 < last ? page + 2 : last].heads[head].values;
-        int count = page < last ? pages[page].count : slot + 1;
-        for (int column = 0; column < HEAD; column += 2 * LANES) {
-            UNROLLED for (int line = 0; line < 2 * LANES * 32; line += 64) prefetch(next + column * 32 + line);
-            const Half *values = pages[page].heads[head].values[0] + column;
-            Sums sums;
-            UNROLLED for (int part = 0; part < 2 * QUERIES; part++) sums[part / 2][part % 2] = columns[column / 2 / LANES][part / 2][part % 2];
-            accumulate(sums, scores[page][0], PAGE_TOKENS, values, values + LANES, HEAD, count);
-            UNROLLED for (int part = 0; part < 2 * QUERIES; part++) columns[column / 2 / LANES][part / 2][part % 2] = sums[part / 2][part % 2];
-        }
-    }
-    for (int query = 0; query < QUERIES; query++)
-        for (int part = 0; part < HEAD / LANES; part++)
-            wide_store(out + query * HEAD + part * LANES, wide_mul(columns[part / 2][query][part % 2], wide_splat(factors[query])));
+    mix_values(pages, last, slot, head, scores, factors, out);
 }

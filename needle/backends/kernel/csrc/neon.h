@@ -162,8 +162,12 @@ typedef struct {
     int32x4_t low, high;
 } Dots;
 
-INLINE Dots start_dots(const Offset *offset, int bits) { return (Dots){vdupq_n_s32(*offset * (bits - 4)), vdupq_n_s32(*offset * (bits - 4))}; }
 INLINE Floats finish_dots(Dots dots, int bits) { return (Floats){vcvtq_f32_s32(dots.low), vcvtq_f32_s32(dots.high)}; }
+
+INLINE Dots start_dots(const Offset *offset, int bits) {
+    int32x4_t start = vdupq_n_s32(*offset * (bits - 4));
+    return (Dots){start, start};
+}
 
 // Levels below 64 read the same as signed bytes. A lane must be a literal.
 INLINE int32x4_t add_lane(int32x4_t sums, uint8x16_t levels, int8x16_t values, int lane) {

@@ -40,7 +40,8 @@ static void expand_q6_k(const BlockQ6_K *restrict block, float *restrict to) {
     UNROLLED for (int group = 0; group < K_BLOCK / GROUP; group++) {
         const uint8_t *low = block->low + (group / 4 * 2 + group % 2) * GROUP, *high = block->high + group / 4 * GROUP;
         int8_t values[GROUP];
-        store_bytes(values, or_bytes(bits_of(load_bytes(low), group % 4 / 2 * 4, 0x0f), bits_of(load_bytes(high), group % 4 * 2 - 4, 0x30)));
+        Bytes four_bits = bits_of(load_bytes(low), group % 4 / 2 * 4, 0x0f);
+        store_bytes(values, or_bytes(four_bits, bits_of(load_bytes(high), group % 4 * 2 - 4, 0x30)));
         UNROLLED for (int i = 0; i < GROUP; i += 8) {
             float scale = from_half(block->scale) * block->scales[2 * group + i / 16];
             store(to + group * GROUP + i, mul(splat(scale), sub(load_signed(values + i), splat(32))));
@@ -55,7 +56,8 @@ static void expand(int type, const void *row, int columns, float *to) {
         return;
     }
     for (const BlockQ8_0 *block = row; columns; columns -= GROUP, to += GROUP, block++)
-        UNROLLED for (int i = 0; i < GROUP; i += 8) store(to + i, mul(splat(from_half(block->scale)), load_signed(block->values + i)));
+        UNROLLED for (int i = 0; i < GROUP; i += 8)
+            store(to + i, mul(splat(from_half(block->scale)), load_signed(block->values + i)));
 }
 
 INLINE void copy_q5_0(const BlockQ5_0 *block, Levels *to) {

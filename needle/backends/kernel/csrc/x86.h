@@ -33,7 +33,6 @@ typedef __m256i Bytes;
 
 INLINE Floats splat(float x) { return _mm256_set1_ps(x); }
 INLINE Floats load(const float *from) { return _mm256_loadu_ps(from); }
-INLINE Floats load_signed(const int8_t *from) { return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)from))); }
 INLINE void store(float *to, Floats x) { _mm256_storeu_ps(to, x); }
 INLINE Floats add(Floats a, Floats b) { return _mm256_add_ps(a, b); }
 INLINE Floats sub(Floats a, Floats b) { return _mm256_sub_ps(a, b); }
@@ -45,6 +44,10 @@ INLINE Floats maximum(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 INLINE Floats absolute(Floats x) { return _mm256_andnot_ps(splat(-0.f), x); }
 INLINE Floats nearest(Floats x) { return _mm256_round_ps(x, _MM_FROUND_NINT); }
 INLINE Floats swap_pairs(Floats x) { return _mm256_permute_ps(x, 0xb1); }
+
+INLINE Floats load_signed(const int8_t *from) {
+    return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)from)));
+}
 
 INLINE Floats two_to_the(Floats whole) {
     __m256i exponents = _mm256_add_epi32(_mm256_cvtps_epi32(whole), _mm256_set1_epi32(127));
