@@ -10,7 +10,7 @@ REVISION = "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"
 ADAPTER = Path(__file__).with_name("adapter.safetensors")
 EMBEDDER_ADAPTER = Path(__file__).with_name("embedder.safetensors")
 IMPORTANCE = Path(__file__).with_name("importance.safetensors")
-BALANCE_STRENGTH, BALANCE_FLOOR = 0.25, 0.05  # the power of a column's importance, and the least that counts
+BALANCE_STRENGTH, BALANCE_FLOOR = 0.4, 0.05  # the power of a column's importance, and the least that counts
 
 # A tuned GGUF records the version of the notation that it was trained on under this key.
 NOTATION_KEY = "needle.notation"
