@@ -74,7 +74,7 @@ def transcribe(tmp_path_factory):
 @pytest.fixture(scope="module")
 def reference(transcribe, tmp_path_factory):
     words = transcribe(build(tmp_path_factory.mktemp("scalar"), CC, SCALAR), threads=1, batch=4)
-    assert len(np.unique(words)) > len(TYPES) * TOKENS * VOCABULARY
+    assert len(np.unique(words)) > len(TYPES) * TOKENS * VOCABULARY / 2  # a word has two logits
     return words
 
 

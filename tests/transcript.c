@@ -17,7 +17,7 @@ static bool write_output(Model *model, int output, Argmax argmax, int position) 
     for (int byte = 0; byte < vocabulary / 8; byte++) mask[byte] = scramble(position * vocabulary + byte);
     TopK tops[2] = {0};
     if (!kernel_top_k(model, output, mask, tops) || !(argmax.probability > 0)) return false;
-    fwrite(model->pass->logits + output * vocabulary, sizeof(float), vocabulary, stdout);
+    fwrite(model->pass->logits + output * vocabulary, sizeof(Half), vocabulary, stdout);
     fwrite(&argmax, sizeof argmax, 1, stdout);
     fwrite(tops, sizeof tops, 1, stdout);
     return true;

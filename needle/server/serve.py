@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import functools
-import gc
 import logging
 import os
 import resource
@@ -15,7 +14,7 @@ from typing import Any
 import psutil
 import uvicorn
 
-from needle import limits, signals
+from needle import heap, limits, signals
 from needle.config import Settings
 from needle.errors import AddressError, UsageError
 from needle.server import service as services
@@ -80,7 +79,7 @@ async def _serve_until(
         timeout_keep_alive=limits.SEND_SECONDS,
     )
     server = HttpServer(config)
-    gc.freeze()  # so that no request pays for looking through what start-up made
+    heap.settle()
     with _address_errors(service.settings):
         listener.listen()
     serving = asyncio.create_task(server.serve([listener]))

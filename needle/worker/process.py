@@ -1,9 +1,7 @@
 """The worker process: it owns the native model and answers jobs from its pipe."""
 
 import contextlib
-import ctypes
 import dataclasses
-import gc
 import os
 import resource
 import sys
@@ -11,7 +9,7 @@ import time
 import traceback
 from pathlib import Path
 
-from needle import protocol
+from needle import heap, protocol
 from needle.answering.answerer import Answerer
 from needle.backends.interface import Backend
 from needle.backends.llamacpp import library
@@ -60,8 +58,7 @@ def main(descriptor: int) -> None:
                 backend, model.vocabulary, loading.notation(model), setup, pipe.attend, notify
             )
             _warm_up(answerer, backend, pipe, notify)
-            gc.freeze()  # so that no request pays for looking through what start-up made
-            _return_free_memory()
+            heap.settle()
             name = model.metadata("general.name") or Path(setup.model).stem
             pipe.send("ready", name=name, engine=backend.name, instruction_set=backend.instruction_set)
             _serve(answerer, backend, pipe, notify)
@@ -85,12 +82,6 @@ def _warm_up(answerer: Answerer, backend: Backend, pipe: Pipe, notify: Notifier)
         finish(answerer.warm_up(), backend, enter)
     except Refusal as refusal:
         raise (ModelError if refusal.code == "internal" else InputError)(str(refusal)) from refusal
-
-
-def _return_free_memory() -> None:
-    """Reading the vocabulary leaves megabytes of holes in the heap, which glibc would keep."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
 
 
 def _serve(answerer: Answerer, backend: Backend, pipe: Pipe, notify: Notifier) -> None:

@@ -53,7 +53,7 @@ static void make_tables(const float *state, int width, float logit_scale, Tables
     out->step = step / logit_scale, out->sizes = total / logit_scale;
 }
 
-INLINE void score_block(const uint8_t *block, int width, const Tables *tables, float *restrict logits) {
+INLINE void score_block(const uint8_t *block, int width, const Tables *tables, Half *out) {
     const uint8_t *signs = block + BLOCK_TOKENS * sizeof(float);
     Bytes both = splat_bytes(0), high = both;  // `both` also has 256 times `high` in it
     for (int table = 0; table < width / 4; table += 4, signs += 2 * BLOCK_TOKENS) {
@@ -68,6 +68,8 @@ INLINE void score_block(const uint8_t *block, int width, const Tables *tables, f
     uint16_t totals[BLOCK_TOKENS];
     store_bytes(totals, both), store_bytes(totals + 16, high);
     for (int token = 0; token < 16; token++) totals[token] -= totals[16 + token] << 8;
+    float logits[BLOCK_TOKENS];
     for (int token = 0; token < BLOCK_TOKENS; token++)
         logits[token] = (totals[token] * tables->step - tables->sizes) * ((const float *)block)[token];
+    UNROLLED for (int token = 0; token < BLOCK_TOKENS; token += 8) store_halves(out + token, load(logits + token));
 }

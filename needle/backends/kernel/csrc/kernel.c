@@ -23,7 +23,7 @@ EXPORT Model *kernel_open(int file, const Shape *shape, const int64_t *offsets, 
     memset(model, 0, sizeof(Model));
     model->file = file, model->shape = *shape;
     pool_open(&model->pool, threads);
-    model->pass = calloc(1, sizeof(Pass) + (size_t)MAX_OUTPUTS * shape->vocabulary * sizeof(float));
+    model->pass = calloc(1, sizeof(Pass) + (size_t)MAX_OUTPUTS * shape->vocabulary * sizeof(Half));
     if (!model->pass || !load_weights(model, offsets)) {
         kernel_close(model);
         return NULL;

@@ -28,7 +28,7 @@ typedef struct Pass {
     int page_room;
     struct Argmax *argmaxes;
     float peaks[MAX_OUTPUTS][MAX_VOCABULARY / SPAN];  // the highest of each span of logits
-    float logits[];  // coarse, a vocabulary's worth for each output
+    Half logits[];  // coarse, a vocabulary's worth for each output
 } Pass;
 
 static void make_rotation(const Shape *shape, int position, Rotation *out) {
@@ -139,9 +139,9 @@ static void head_task(void *shared, int span, int thread) {
             score_block(block, shape->width, pass->tables + output, pass->logits + output * shape->vocabulary + token);
     }
     for (int output = 0; output < pass->outputs; output++) {
-        const float *logits = pass->logits + output * shape->vocabulary + span * SPAN;
+        const Half *logits = pass->logits + output * shape->vocabulary + span * SPAN;
         Floats peak = splat(-INFINITY);
-        for (int i = 0; i < SPAN; i += 8) peak = maximum(load(logits + i), peak);
+        for (int i = 0; i < SPAN; i += 8) peak = maximum(load_halves(logits + i), peak);
         pass->peaks[output][span] = max_of(peak);
     }
 }

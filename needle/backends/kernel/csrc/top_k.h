@@ -33,7 +33,8 @@ static float insert(TopK *top, int token, float logit) {
 
 // An output's tokens whose bit in `mask`, after an exclusive or with `flip`, is set.
 typedef struct {
-    const float *coarse, *peaks;
+    const Half *coarse;
+    const float *peaks;
     const uint8_t *mask;
     uint8_t flip;
     int vocabulary;
@@ -46,7 +47,7 @@ INLINE int next_above(const Tokens *among, int token, float bar) {
             token |= SPAN - 1;
             continue;
         }
-        int bits = (among->mask[token / 8] ^ among->flip) & bits_above(load(among->coarse + token / 8 * 8), bar);
+        int bits = (among->mask[token / 8] ^ among->flip) & bits_above(load_halves(among->coarse + token / 8 * 8), bar);
         if (bits >> token % 8) return token + __builtin_ctz(bits >> token % 8);
     }
     return -1;
@@ -57,7 +58,7 @@ static float weight_below(const Tokens *among, float bar) {
     Floats sum = splat(0);
     for (int byte = 0; byte < among->vocabulary / 8; byte++) {
         if (among->mask[byte] == among->flip) continue;
-        Floats gap = sub(load(among->coarse + 8 * byte), splat(bar));
+        Floats gap = sub(load_halves(among->coarse + 8 * byte), splat(bar));
         sum = add(sum, keep_negative(among->mask[byte] ^ among->flip, gap, exponential(gap)));
     }
     return sum_of(sum);
@@ -78,7 +79,7 @@ static float find_bar(const Tokens *among, float best) {
     float floor = best - FAR;
     int counts[BANDS] = {0}, above = 0, band = BANDS;
     for (int token = -1; (token = next_above(among, token + 1, floor)) >= 0;) {
-        float height = (among->coarse[token] - floor) * BANDS_TO_A_LOGIT;
+        float height = (from_half(among->coarse[token]) - floor) * BANDS_TO_A_LOGIT;
         counts[height < BANDS ? (int)height : BANDS - 1]++;
     }
     while (band && (!above || above + counts[band - 1] <= (band > (FAR - NEAR) * BANDS_TO_A_LOGIT ? MOST_SCORED : TOP_K)))
@@ -90,8 +91,8 @@ static float find_bar(const Tokens *among, float best) {
 static void rank(Pass *pass, int output, const uint8_t *mask, uint8_t flip, float best, TopK *out) {
     int vocabulary = pass->model->shape.vocabulary, leader = -1;
     Tokens among = {pass->logits + output * vocabulary, pass->peaks[output], mask, flip, vocabulary};
-    for (int token = -1; (token = next_above(&among, token + 1, leader < 0 ? -INFINITY : among.coarse[leader])) >= 0;)
-        leader = token;
+    float lead = -INFINITY;
+    for (int token = -1; (token = next_above(&among, token + 1, lead)) >= 0;) leader = token, lead = from_half(among.coarse[token]);
     *out = (TopK){.logits = {NAN}, .rest = -INFINITY};
     if (leader < 0) return;
     insert(out, leader, exact_logit(pass, output, leader));
