@@ -79,15 +79,25 @@ class Vocabulary:
     @functools.cached_property
     def guidance(self) -> llguidance.LLTokenizer:
         """The same vocabulary for llguidance, which knows a marker by a leading 0xFF."""
-        markers = {*self.markers.values(), *self.ends}
-        tokens = [b"\xff" + piece if token in markers else piece for token, piece in enumerate(self.pieces)]
+        tokens = _MarkedPieces(self.pieces, {*self.markers.values(), *self.ends})
         plain = functools.lru_cache(1024)(self.plain)  # it is asked for the same forced text again and again
         source = _Source(tokens=tokens, eos_token_id=self.ends[0], bos_token_id=None, plain=plain)
         wrapper = llguidance.TokenizerWrapper(source)
         # Slices would make masks quicker, at 6 MiB each, but most tokens are chosen without a mask.
-        guidance = llguidance.LLTokenizer(wrapper, eos_token=self.ends, slices=[])
-        tokens.clear()  # it has its own copy, and keeps the wrapper only to call it
-        return guidance
+        return llguidance.LLTokenizer(wrapper, eos_token=self.ends, slices=[])
+
+
+class _MarkedPieces:
+    """Not a list, which would leave the heap full of holes."""
+
+    def __init__(self, pieces: Pieces, markers: set[int]) -> None:
+        self._pieces, self._markers = pieces, markers
+
+    def __len__(self) -> int:
+        return len(self._pieces)
+
+    def __getitem__(self, token: int) -> bytes:
+        return b"\xff" * (token in self._markers) + self._pieces[token]
 
 
 class _Source(SimpleNamespace):
