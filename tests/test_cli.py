@@ -161,6 +161,8 @@ def test_the_server_process_holds_no_model_code(server):
             name for name in ("libllama", "numpy") if any(name in part.path for part in process.memory_maps())
         }
 
+    catalogue = [tool(f"tool_{number}", f"Does job {number}.") for number in range(50)]
+    assert server.complete("do job 7", tools=catalogue)["success"]  # ranking them needs numpy
     assert libraries(psutil.Process(server.process.pid)) == set()
     assert libraries(server.workers[0]) == {"libllama", "numpy"}
 
