@@ -294,6 +294,12 @@ def test_a_change_that_may_be_meant_needs_the_models_certainty(text, name, value
     assert reasons(text, {}, value, 0.7, name) == ["ungrounded"]
 
 
+@pytest.mark.parametrize("text", ["bedroom - set it to 21", "make it 21 – thanks", "bedroom - 21"])
+@pytest.mark.parametrize("schema", [NUMBER, NUMBER | {"minimum": -30}])
+def test_a_dash_between_words_is_no_sign(text, schema):
+    assert (reasons(text, schema, -21, 1.0), reasons(text, schema, 21, 1.0)) == (["ungrounded"], [])
+
+
 def test_a_text_of_one_endless_path_is_judged_at_once():
     assert reasons("/a" * 50_000, TEXT, "/a/a", 1.0, "path") == []
 
@@ -311,6 +317,9 @@ def test_a_folder_may_come_from_an_earlier_path():
         ("minus 5", "x", NUMBER),
         ("5 below zero", "x", NUMBER),
         ("solve 2x - 5 = 0", "x", NUMBER),
+        ("freezer - set it to -5", "x", NUMBER),
+        ("freezer - minus 5", "x", NUMBER),
+        ("too loud - down by 5", "step", NUMBER),
         ("turn it down by 5", "step", NUMBER),
         ("5 leiser", "volume_change", NUMBER),
         ("5 degrees south", "latitude", NUMBER),

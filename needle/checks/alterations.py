@@ -22,6 +22,7 @@ NEGATIVE = regex(
     r"[$€£]?\d+(?:[.,]\d+)*(?![\d%])"
 )
 DASH_THAT_IS_NO_SIGN = regex(r"(?m)^ *- (?!\d)|\d{4}-\d\d-\d\d|(?<=[a-z])-(?=[a-z]{2})")
+PAUSE = regex(r"(?<=\S) [-–—]+ (?![$€£.]?\d)|(?<=[a-z]{3}) [-–—]+ ")  # a dash between two parts of a text
 MAY_BE_A_SIGN = regex(r"[-−–]|\b(?:negative|minus|below)\b")
 TAKES_A_SIGN = regex(
     r"negative|positive|minus|\bsign|(?<!\w)[-−]\d|±|\b(?:steps?|relative|lat|lon|lng)\b|(?:lat|long)itude"
@@ -47,6 +48,14 @@ def loses_sign(value: float, text: str) -> bool:
     if value <= 0 or not (negatives := NEGATIVE.findall(text)):
         return False
     return value in numbers_in(" ".join(negatives)) and value not in numbers_in(NEGATIVE.sub(" ", text))
+
+
+def takes_pause_for_sign(value: float, text: str, described: str) -> bool:
+    """-21 for "bedroom - set it to 21"."""
+    if value >= 0 or not PAUSE.search(text) or TAKES_A_SIGN.search(described):
+        return False
+    rest = DASH_THAT_IS_NO_SIGN.sub(" ", PAUSE.sub(" ", text))
+    return not (MAY_BE_A_SIGN.search(rest) or IS_DIFFERENCE[0].search(described))
 
 
 def adds_sign(value: float, text: str, described: str, shape: Shape) -> bool:

@@ -136,6 +136,8 @@ class Evidence:
             value = value.strip()
             return self._piece(value, name, rules, others) or self._string(value, name, rules, examples)
         described = f"{name} {description}"
+        if alterations.takes_pause_for_sign(value, self._text, described):
+            return Support.ALTERED
         support = self._amount(value, described) or self._number(value, shape, numbers_in(rules))
         if support.value < Support.ADAPTED.value and alterations.adds_sign(
             value, self._text, described, shape

@@ -20,8 +20,21 @@ Anchor = Literal["offset", "utc", "none", "if needed"]
 _DATE = r"yyyy([-/.]?)mm\2dd|(?:dd[-/.]mm|mm[-/.]dd)[-/.]yyyy"
 _TIME = r"hh:mm(?::ss(?:\.(?:sss|fff))?)?(?:z|(?:±|\+/-|[-+])hh:?mm)?"
 LAYOUT = regex(rf"\b(?:({_DATE})(?:([t ])({_TIME}))?|({_TIME}))(?!\w)")
+MONTH_LAYOUT = regex(r"(?<![\w/.-])(?:yyyy[-/.]mm|mm[-/.]yy(?:yy)?)(?![\w/-]|\.\w)")
+LENGTH_LAYOUT = regex(r"(?<![\w:])(?<!dd )(?:hh:mm(?::ss)?|mm:ss)(?![\w:]|\.\w)")
+IS_LENGTH = regex(r"\b(?:duration|length|elapsed|position|timecode|how long)\b")
+NAMES_A_MOMENT = regex(r"time|\b(?:start|begin|end|at|from|until|when)")
 EXAMPLE = regex(r"\b\d{4}-\d\d-\d\d([t ])\d\d:\d\d(:\d\d)?(\.\d{3})?(z|[-+]\d\d:\d\d)?")
-CODES = {"yyyy": "%Y", "dd": "%d", "hh:mm": "%H:%M", "mm": "%m", ":ss": ":%S", "sss": "%f", "fff": "%f"}
+CODES = {
+    "yyyy": "%Y",
+    "dd": "%d",
+    "hh:mm": "%H:%M",
+    "mm": "%m",
+    "yy": "%y",
+    ":ss": ":%S",
+    "sss": "%f",
+    "fff": "%f",
+}
 STANDARD = regex(r"\biso\b(?![ -]?\d)|\biso[ -]?8601|\brfc[ -]?3339")
 OWN_WORDS = regex(
     r"own words|verbatim|natural[ -]language|plain (?:english|words)|free[ -](?:form|text)|relative|phrase"
@@ -47,9 +60,14 @@ SAMPLE = datetime.datetime(2001, 11, 22, 10, 30, tzinfo=datetime.timezone(dateti
 class Form:
     kind: str  # one of FORMATS
     layout: str = ""  # for strftime, with %f in milliseconds; a Z at its end is written as it stands
+    # A duration's layout is hh:mm:ss, or two of those parts.
     anchor: Anchor = "none"
     may_omit_seconds: bool = False
     unit: Fraction | None = None  # in seconds, if the value is a number
+
+    @property
+    def is_month(self) -> bool:
+        return self.kind == "date" and "%d" not in self.layout
 
     def count(self, seconds: int) -> float:
         assert self.unit
@@ -79,10 +97,24 @@ def forms_of(shape: Shape, name: str = "") -> tuple[Form, ...]:
         return _number_forms(name, str(shape.notes.get("description", ""))) if is_number else ()
     if not shape.notes:
         return ()
+    kind, pattern, description = (
+        str(shape.notes.get(key, "")) for key in ("format", "pattern", "description")
+    )
+    if not kind and (length := _length_forms(name, description)):
+        return length
     try:
-        return _forms(*(str(shape.notes.get(key, "")) for key in ("format", "pattern", "description")))
+        return _forms(kind, pattern, description)
     except TimeoutError:  # the checks will say so
         return ()
+
+
+@functools.lru_cache(256)
+def _length_forms(name: str, description: str) -> tuple[Form, ...]:
+    """For a length of time that is written as a clock is."""
+    name, words = name_words(name).lower(), description.lower()
+    layouts = LENGTH_LAYOUT.findall(words)
+    is_length = IS_LENGTH.search(name) or (IS_LENGTH.search(words) and not NAMES_A_MOMENT.search(name))
+    return (Form("duration", layouts[0]),) if len(layouts) == 1 and is_length else ()
 
 
 @functools.lru_cache(256)
@@ -135,7 +167,10 @@ def described_forms(words: str) -> list[Form]:
         is_utc = layout.endswith("Z") or (clock and IN_UTC.search(words) and not NO_OFFSET.search(words))
         anchor: Anchor = "offset" if offsets else "utc" if is_utc else "none"
         forms.append(Form("time" if alone else "date-time" if time else "date", layout, anchor))
-    return forms
+    months = (
+        re.sub("|".join(CODES), lambda code: CODES[code[0]], each) for each in MONTH_LAYOUT.findall(words)
+    )
+    return forms or [Form("date", layout) for layout in months]
 
 
 def _standard(kind: str, words: str) -> list[Form]:
@@ -154,7 +189,7 @@ def _standard(kind: str, words: str) -> list[Form]:
             for anchor in anchors
             for clock in ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f")
         ]
-    return [form for form in forms if kind in ("", form.kind)]
+    return [form for form in forms if kind in ("", form.kind)] + [Form("date", "%Y-%m")] * (not kind)
 
 
 def default_forms(shape: Shape) -> tuple[Form, ...]:

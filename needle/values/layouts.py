@@ -9,7 +9,7 @@ import functools
 import itertools
 
 from needle.tools.shapes import Shape
-from needle.values.forms import LAYOUT, described_forms, forms_of
+from needle.values.forms import LAYOUT, MONTH_LAYOUT, described_forms, forms_of
 from needle.values.lazy import regex
 from needle.values.units import name_words
 
@@ -28,6 +28,7 @@ HOLDS_MORE = regex(
 )
 # What ISO 8601 has beside days and times: years, months, weeks, durations, offsets and repeats.
 OTHER_ISO = regex(r"\d{4}(?:-\d\d\d?|-?W\d\d)?|-?P[\d.,YMWDT]*\d[\d.,YMWDTHS]+|[-+]\d\d:\d\d|R\d*")
+WEEK_LAYOUT, WEEK = regex(r"\b(?:yyyy|\d{4})-w(?:ww|nn|\d\d)\b"), regex(r"\d{4}-W\d\d")
 
 
 def demands_form(shape: Shape, name: str) -> bool:
@@ -37,14 +38,18 @@ def demands_form(shape: Shape, name: str) -> bool:
 
 
 def lacks_form(value: str, shape: Shape, name: str) -> bool:
-    if not value or value in (*shape.choices, shape.notes.get("default")) or not demands_form(shape, name):
+    if not value or value in (*shape.choices, shape.notes.get("default")):
         return False
     words = _description(shape)
+    if WEEK_LAYOUT.search(words) and name_words(name).endswith("week") and " or " not in words:
+        return not WEEK.fullmatch(value)
+    if not demands_form(shape, name):
+        return False
     if any(f"{mark}{value.lower()}{mark}" in LAYOUT.sub("§", words) for mark in "'\"`"):
         return False  # the description offers it
     if any(_has_layout(value, form.layout) for form in described_forms(words)):
         return False
-    return bool(LAYOUT.search(words)) or not all(map(_is_iso, value.split("/")))
+    return bool(LAYOUT.search(words) or MONTH_LAYOUT.search(words)) or not all(map(_is_iso, value.split("/")))
 
 
 def _description(shape: Shape) -> str:
@@ -56,6 +61,8 @@ def _is_plain(name: str, description: str) -> bool:
     """Whether the whole value must have the form, and nothing else is allowed beside it."""
     if LAYOUT.search(description):
         marked = LAYOUT.sub("§", description) if described_forms(description) else ""
+    elif MONTH_LAYOUT.search(description):
+        marked = MONTH_LAYOUT.sub("§", description)
     else:
         marked = NAMED_STANDARD.sub("§", description)
     marked, words = CHOICE_OF_FORMS.sub("", marked), name_words(name)

@@ -7,6 +7,7 @@ import collections
 import contextlib
 import copy
 import datetime
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +16,7 @@ from needle.protocol import Call
 from needle.tools.shapes import Shape
 from needle.tools.toolset import ToolSet
 from needle.values.durations import Duration, read_duration
+from needle.values.elapsed import write_length
 from needle.values.forms import Form, default_forms, forms_of
 from needle.values.layouts import demands_form
 from needle.values.lazy import regex
@@ -192,7 +194,10 @@ def _carries(value: Any, count: str) -> bool:
 
 def _convert(text: str, slot: Slot, now: Now, said: Said) -> str | float:
     if slot.forms[0].kind == "duration":
-        return _length(text, slot.forms[0])
+        form = slot.forms[0]
+        return write_length(text, form.layout, said.request) if form.layout else _length(text, form)
+    if slot.forms[0].is_month and not slot.forms[1:]:
+        return _month(text, slot.forms[0], now, said)
     phrase = read_phrase(text)
     moment = _counted(phrase, now)
     day, time = (moment.date(), moment.time()) if moment else (phrase.day(now.day), phrase.time)
@@ -223,6 +228,19 @@ def _length(text: str, form: Form) -> str | float:
     if length.months:
         raise ValueError("months have no one length")
     return form.count(length.days * 86_400 + length.seconds)
+
+
+def _month(text: str, form: Form, now: Now, said: Said) -> str | float:
+    """That of a day, of "last month" or "March 2026", or of 2026-03."""
+    for reading in text, f"start of {text}", f"{text}-01":
+        with contextlib.suppress(ValueError):
+            if day := read_phrase(reading).day(now.day):
+                month = str(form.write(datetime.datetime.combine(day, datetime.time())))
+                alike = re.sub(r"\d", r"\\d", re.escape(month))
+                given = re.findall(rf"(?<![\d/.-]){alike}(?![\d/-]|\.\d)", said.request)
+                if month in (given or [month]):  # or else the model took the user's 03/27 for a day
+                    return month
+    raise ValueError("it names no month")
 
 
 def _nearest_day(time: datetime.time, which: str, now: Now) -> datetime.date:
