@@ -60,21 +60,19 @@ def output_of(*command):
     return subprocess.run([*map(str, command)], stdout=subprocess.PIPE, check=True, timeout=120).stdout
 
 
-@pytest.fixture(scope="module")
-def transcribe(tmp_path_factory):
-    """Runs a program on a model of each kind of weights."""
-    files = {types: tmp_path_factory.mktemp("model") / "weights" for types in TYPES}
-    shapes = {file: (*SIZES, *types, *SCALES, *write_weights(file, *types)) for types, file in files.items()}
+@pytest.fixture(scope="module", params=TYPES, ids=str)
+def transcribe(request, tmp_path_factory):
+    weights = tmp_path_factory.mktemp("model") / "weights"
+    shape = (*SIZES, *request.param, *SCALES, *write_weights(weights, *request.param))
     return lambda *command, threads, batch: np.frombuffer(
-        b"".join(output_of(*command, file, threads, TOKENS, batch, *shape) for file, shape in shapes.items()),
-        np.uint32,
+        output_of(*command, weights, threads, TOKENS, batch, *shape), np.uint32
     )
 
 
 @pytest.fixture(scope="module")
 def reference(transcribe, tmp_path_factory):
     words = transcribe(build(tmp_path_factory.mktemp("scalar"), CC, SCALAR), threads=1, batch=4)
-    assert len(np.unique(words)) > len(TYPES) * TOKENS * VOCABULARY / 2  # a word has two logits
+    assert len(np.unique(words)) > TOKENS * VOCABULARY
     return words
 
 

@@ -17,6 +17,8 @@ static bool write_output(Model *model, int output, Argmax argmax, int position) 
     for (int byte = 0; byte < vocabulary / 8; byte++) mask[byte] = scramble(position * vocabulary + byte);
     TopK tops[2] = {0};
     if (!kernel_top_k(model, output, mask, tops) || !(argmax.probability > 0)) return false;
+    fwrite(model->pass->final + output * model->shape.width, sizeof(float), model->shape.width, stdout);
+    fwrite(model->pass->tables[output].entries, 16, model->shape.width / 4, stdout);
     fwrite(model->pass->logits + output * vocabulary, sizeof(Half), vocabulary, stdout);
     fwrite(&argmax, sizeof argmax, 1, stdout);
     fwrite(tops, sizeof tops, 1, stdout);
