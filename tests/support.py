@@ -13,6 +13,8 @@ import psutil
 import pytest
 
 from benchmarks.launch import NEEDLE, ROOT
+from needle.checks.calls import check
+from needle.checks.grounding import Evidence
 from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
 from needle.values.clock import read_clock
@@ -76,6 +78,13 @@ def resolved_call(schemas, arguments, request="", system=BERLIN, earlier=(), res
     tools, clock = compile_tools([tool("f", **schemas)], "tools"), read_clock(system)
     turns = [*earlier, Turn(request), *([Turn(results=results)] if results else [])]
     return resolve([call("f", **arguments)], tools, clock.now(), Said(turns, clock.rest))[0]["arguments"]
+
+
+def faults_of(name, schema, value, request):
+    """What the checks find in a value that a sure model wrote, once code has put it into its form."""
+    tools, written = compile_tools([tool("f", **{name: schema})], "tools"), [call("f", **{name: value})]
+    calls = [call("f", **resolved_call({name: schema}, {name: value}, request))]
+    return check(calls, tools, Evidence(request), lambda _: 1.0, written=written).faults
 
 
 def example(name):

@@ -2,22 +2,15 @@
 
 import pytest
 
-from needle.checks.calls import check
-from needle.checks.grounding import Evidence
-from needle.tools.toolset import compile_tools
-from tests.support import call, resolved_call, tool
+from tests.support import faults_of, resolved_call
 
 
 def returned(name, notes, value, request):
     """The value that an app gets, or None if the call is withheld."""
-    schemas = {name: {"type": "string"} | ({"description": notes} if isinstance(notes, str) else notes)}
-    arguments, tools = (
-        resolved_call(schemas, {name: value}, request),
-        compile_tools([tool("f", **schemas)], "t"),
-    )
-    written = [call("f", **{name: value})]
-    findings = check([call("f", **arguments)], tools, Evidence(request), lambda _: 1.0, written=written)
-    return None if findings.faults else arguments[name]
+    schema = {"type": "string"} | ({"description": notes} if isinstance(notes, str) else notes)
+    if faults_of(name, schema, value, request):
+        return None
+    return resolved_call({name: schema}, {name: value}, request)[name]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
 from needle.values.clock import read_clock
 from needle.values.durations import Duration, read_duration
-from tests.support import WEATHER, assert_refused, call, example, resolved_call, run, tool
+from tests.support import WEATHER, assert_refused, call, example, faults_of, resolved_call, run, tool
 
 DAY = datetime.date(2026, 3, 14)
 TEXT = {"type": "string"}
@@ -287,12 +287,6 @@ def test_an_unsettled_moment_is_withheld(in_new_york, request_, value):
     assert [fault.reason for fault in check(calls, tools, Evidence(request_), lambda _: 1.0).faults] == [
         "invalid"
     ]
-
-
-def faults_of(name, schema, value, request):
-    tools, written = compile_tools([tool("f", **{name: schema})], "tools"), [call("f", **{name: value})]
-    calls = [call("f", **resolved_call({name: schema}, {name: value}, request))]
-    return check(calls, tools, Evidence(request), lambda _: 1.0, written=written).faults
 
 
 @pytest.mark.parametrize(

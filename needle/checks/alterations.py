@@ -50,25 +50,22 @@ def loses_sign(value: float, text: str) -> bool:
     return value in numbers_in(" ".join(negatives)) and value not in numbers_in(NEGATIVE.sub(" ", text))
 
 
+def _speaks_of_a_sign(text: str, described: str) -> bool:
+    is_offered = TAKES_A_SIGN.search(described) or IS_DIFFERENCE[0].search(described)
+    return bool(is_offered or MAY_BE_A_SIGN.search(DASH_THAT_IS_NO_SIGN.sub(" ", text)))
+
+
 def takes_pause_for_sign(value: float, text: str, described: str) -> bool:
     """-21 for "bedroom - set it to 21"."""
-    if value >= 0 or not PAUSE.search(text) or TAKES_A_SIGN.search(described):
-        return False
-    rest = DASH_THAT_IS_NO_SIGN.sub(" ", PAUSE.sub(" ", text))
-    return not (MAY_BE_A_SIGN.search(rest) or IS_DIFFERENCE[0].search(described))
+    return value < 0 and bool(PAUSE.search(text)) and not _speaks_of_a_sign(PAUSE.sub(" ", text), described)
 
 
 def adds_sign(value: float, text: str, described: str, shape: Shape) -> bool:
     """Whether nothing that code can read speaks for a negative. Words such as "south" or "owes" may still."""
-    if (
-        value >= 0
-        or TAKES_A_SIGN.search(described)
-        or MAY_BE_A_SIGN.search(DASH_THAT_IS_NO_SIGN.sub(" ", text))
-    ):
+    if value >= 0 or _speaks_of_a_sign(text, described):
         return False
     bounds = (shape.notes.get(key) for key in ("minimum", "maximum", "default"))
-    is_offered = any(isinstance(bound, int | float) and bound < 0 for bound in bounds)
-    return not (is_offered or IS_DIFFERENCE[0].search(described))
+    return not any(isinstance(bound, int | float) and bound < 0 for bound in bounds)
 
 
 def is_broken_number(value: float, text: str, described: str) -> bool:

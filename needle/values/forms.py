@@ -111,7 +111,7 @@ def forms_of(shape: Shape, name: str = "") -> tuple[Form, ...]:
 @functools.lru_cache(256)
 def _length_forms(name: str, description: str) -> tuple[Form, ...]:
     """For a length of time that is written as a clock is."""
-    name, words = name_words(name).lower(), description.lower()
+    name, words = name_words(name), description.lower()
     layouts = LENGTH_LAYOUT.findall(words)
     is_length = IS_LENGTH.search(name) or (IS_LENGTH.search(words) and not NAMES_A_MOMENT.search(name))
     return (Form("duration", layouts[0]),) if len(layouts) == 1 and is_length else ()
@@ -162,15 +162,16 @@ def described_forms(words: str) -> list[Form]:
         if (time or alone) and OTHER_CLOCKS.search(words):
             continue
         clock, offsets = re.subn(r"(?:±|\+/-|[-+])hh:?mm$", "", time or alone)
-        layout = re.sub("|".join(CODES), lambda code: CODES[code[0]], date + between + clock)
+        layout = _for_strftime(date + between + clock)
         layout = layout.replace("t", "T").replace("z", "Z")
         is_utc = layout.endswith("Z") or (clock and IN_UTC.search(words) and not NO_OFFSET.search(words))
         anchor: Anchor = "offset" if offsets else "utc" if is_utc else "none"
         forms.append(Form("time" if alone else "date-time" if time else "date", layout, anchor))
-    months = (
-        re.sub("|".join(CODES), lambda code: CODES[code[0]], each) for each in MONTH_LAYOUT.findall(words)
-    )
-    return forms or [Form("date", layout) for layout in months]
+    return forms or [Form("date", _for_strftime(month)) for month in MONTH_LAYOUT.findall(words)]
+
+
+def _for_strftime(layout: str) -> str:
+    return re.sub("|".join(CODES), lambda code: CODES[code[0]], layout)
 
 
 def _standard(kind: str, words: str) -> list[Form]:

@@ -45,11 +45,15 @@ def lacks_form(value: str, shape: Shape, name: str) -> bool:
         return not WEEK.fullmatch(value)
     if not demands_form(shape, name):
         return False
-    if any(f"{mark}{value.lower()}{mark}" in LAYOUT.sub("§", words) for mark in "'\"`"):
+    if is_quoted_in(value, LAYOUT.sub("§", words)):
         return False  # the description offers it
     if any(_has_layout(value, form.layout) for form in described_forms(words)):
         return False
     return bool(LAYOUT.search(words) or MONTH_LAYOUT.search(words)) or not all(map(_is_iso, value.split("/")))
+
+
+def is_quoted_in(value: str, words: str) -> bool:
+    return any(f"{mark}{value.lower()}{mark}" in words for mark in "'\"`")
 
 
 def _description(shape: Shape) -> str:

@@ -18,7 +18,7 @@ from needle.tools.toolset import ToolSet
 from needle.values.durations import Duration, read_duration
 from needle.values.elapsed import write_length
 from needle.values.forms import Form, default_forms, forms_of
-from needle.values.layouts import demands_form
+from needle.values.layouts import demands_form, is_quoted_in
 from needle.values.lazy import regex
 from needle.values.measures import Request, converted
 from needle.values.phrases import Now, Phrase, read_phrase
@@ -130,8 +130,7 @@ def _names_zone(value: str) -> bool:
 def _is_offered(value: str, shape: Shape) -> bool:
     """Whether the schema itself names this word as a value, as in "YYYY-MM-DD, or 'today'"."""
     described = f"{shape.notes.get('description', '')} {shape.notes.get('default', '')!r}".lower()
-    is_quoted = any(f"{mark}{value.lower()}{mark}" in described for mark in "'\"`")
-    return is_quoted and "format" not in shape.notes and not value[:1].isdigit()
+    return is_quoted_in(value, described) and "format" not in shape.notes and not value[:1].isdigit()
 
 
 def _texts(slots: list[Slot], now: Now, said: Said) -> dict[Slot, str]:
