@@ -93,14 +93,16 @@ def test_attention_and_its_gradient_are_those_of_each_branch_alone():
     torch.testing.assert_close(*(torch.autograd.grad(result.sin().sum(), qkv) for result in results))
 
 
-def test_rounded_products_give_nearly_the_exact_gradient(tuned_model):
+def test_rounded_products_and_skipped_rows_give_nearly_the_exact_gradient(tuned_model, monkeypatch):
     import torch
 
+    from needle.tuning import frozen
     from needle.tuning.network import Network
 
     vocabulary, pack, gradients = Model(tuned_model, with_weights=False).vocabulary, Pack(), []
     pack.teach([vocabulary.plain(TEXT)], vocabulary.plain(" Nairobi, which Tomás has never seen."))
-    for exact in (True, False):
+    for exact, negligible in (True, 0), (False, frozen.NEGLIGIBLE):
+        monkeypatch.setattr(frozen, "NEGLIGIBLE", negligible)
         network = Network(torch.device("cpu"), exact)
         network.load_adapter(ADAPTER)
         network.loss(pack).backward()

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from needle.tuning.frozen import fused
+from needle.tuning.frozen import fused, weighty_rows
 from needle.tuning.packing import Pack
 
 QUERY_BLOCK = 64
@@ -60,9 +60,9 @@ class BlockAttention(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, rows: Tensor, pairs: Tensor, blocks: list[Block]) -> Tensor:
         ctx.save_for_backward(rows, pairs)
-        ctx.blocks, ctx.sizes = blocks, [len(mask) for _, mask in blocks]
+        ctx.blocks, sizes = blocks, [len(mask) for _, mask in blocks]
         mixed = []
-        for queries, (visible, mask) in zip(rows.split(ctx.sizes, 1), blocks, strict=True):
+        for queries, (visible, mask) in zip(rows.split(sizes, 1), blocks, strict=True):
             keys, values = _gather(pairs, visible)
             mixed.append(_weights(queries @ keys.mT, mask) @ values)
         return torch.cat(mixed, 1)
@@ -70,17 +70,21 @@ class BlockAttention(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         rows, pairs = ctx.saved_tensors
-        to_rows, to_pairs = [], torch.zeros_like(pairs, dtype=torch.float32)
-        parts = zip(rows.split(ctx.sizes, 1), gradient.split(ctx.sizes, 1), ctx.blocks, strict=True)
-        for queries, to_mixed, (visible, mask) in parts:
+        to_rows, to_pairs = torch.zeros_like(rows), torch.zeros_like(pairs, dtype=torch.float32)
+        marks, start = weighty_rows(gradient.transpose(0, 1).flatten(1)), 0
+        for visible, mask in ctx.blocks:
+            kept = marks[start : start + len(mask)].nonzero().flatten()
+            places, start = kept + start, start + len(mask)
+            if not len(kept):
+                continue
             keys, values = _gather(pairs, visible)
-            queries, to_mixed = queries.contiguous(), to_mixed.contiguous()
-            weights = _weights(queries @ keys.mT, mask)
+            queries, to_mixed = rows.index_select(1, places), gradient.index_select(1, places)
+            weights = _weights(queries @ keys.mT, mask[kept])
             to_scores = torch._softmax_backward_data(to_mixed @ values.mT, weights, 2, weights.dtype)
-            to_rows.append(to_scores @ keys)
+            to_rows.index_copy_(1, places, to_scores @ keys)
             to_both = torch.stack([queries.mT @ to_scores, to_mixed.mT @ weights])
             to_pairs.index_add_(0, visible, to_both.permute(3, 0, 1, 2).contiguous().float())
-        return torch.cat(to_rows, 1), to_pairs.to(pairs.dtype), None
+        return to_rows, to_pairs.to(pairs.dtype), None
 
 
 @fused

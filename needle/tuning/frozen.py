@@ -7,6 +7,9 @@ import torch
 from torch import Tensor
 
 BLOCK = 64
+NEGLIGIBLE = (
+    0.005  # a row's squared size, against that of a large row, below which the backward pass skips it
+)
 
 # Each `fused` function can become one loop. That needs a C++ compiler, so it is off until `compile_loops`.
 fused = torch.compile(dynamic=True)
@@ -112,6 +115,16 @@ class AdaptedProduct(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         rows, down, up, low = ctx.saved_tensors
+        kept = weighty_rows(gradient).nonzero().flatten()
+        gradient, to_rows = gradient[kept], None
         low_gradient = gradient @ up
-        to_rows = ctx.back(gradient).addmm_(low_gradient, down) if ctx.needs_input_grad[0] else None
-        return to_rows, low_gradient.T @ rows, (low.T @ gradient).T, None, None
+        if ctx.needs_input_grad[0]:
+            to_rows = torch.zeros_like(rows)
+            to_rows[kept] = ctx.back(gradient).addmm_(low_gradient, down)
+        return to_rows, low_gradient.T @ rows[kept], (low[kept].T @ gradient).T, None, None
+
+
+def weighty_rows(gradient: Tensor) -> Tensor:
+    """Marks the rows that matter. The others belong to answers that are right already, or to idle tools."""
+    sizes = torch.linalg.vector_norm(gradient, dim=1, dtype=torch.float32).square()
+    return sizes >= NEGLIGIBLE * sizes.quantile(0.95)

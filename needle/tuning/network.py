@@ -57,10 +57,12 @@ class Adaptable(nn.Module):
         )
 
     @torch.no_grad()
-    def load_adapter(self, path: Path) -> None:
+    def load_adapter(self, path: Path, share: float = 1.0) -> None:
         tensors = safetensors.torch.load_file(path)
         for module in self._modules_adapted():
-            module.up.copy_(torch.cat([tensors[f"{name}.up"] for name in module.rows]).float() / SCALE)
+            module.up.copy_(
+                torch.cat([tensors[f"{name}.up"] for name in module.rows]).float() * share / SCALE
+            )
             module.down.copy_(tensors[f"{next(iter(module.rows))}.down"])
 
     def _modules_adapted(self) -> list[Adapted]:
