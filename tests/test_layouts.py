@@ -49,6 +49,7 @@ def test_a_day_is_no_week(value, expected):
         ("position", "HH:MM:SS", "13:05:30", "jump to 13:05:30", "13:05:30"),
         ("position", "HH:MM:SS", "02:10", "jump to 2:10", None),
         ("x", "How long, as HH:MM", "90 minutes", "for 90 minutes", "01:30"),
+        ("duration", "HH:MM:SS", "30 hours", "for 30 hours", "30:00:00"),
         ("x", "Elapsed time, MM:SS", "90 seconds", "it took 90 seconds", "01:30"),
         ("start", "HH:MM, when the duration begins", "15:00", "at 3:00 pm", "15:00"),
         ("time", "HH:MM:SS", "in 20 minutes", "wake me in 20 minutes", "10:25:00"),

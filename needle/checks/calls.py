@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from needle.checks import gaps, questions
+from needle.checks import gaps, questions, spans
 from needle.checks.grounding import Evidence, Support, fold, is_id
 from needle.notation.syntax import ArgumentPath
 from needle.protocol import Call, Question, Reason
@@ -106,7 +106,7 @@ def check(
                 spared |= gaps.for_argument(path, tool.shape, found, fault.was_asked)
         faults = {path: fault for path, fault in faults.items() if not _is_within(path, spared)}
         arguments = _arguments(call["arguments"], tool, index, spared)
-        for fault in (*_schema_faults(arguments, tool, index), *_form_faults(arguments, tool, index)):
+        for fault in (*_schema_faults(arguments, tool, index), *_time_faults(arguments, tool, index)):
             if fault.path not in faults or faults[fault.path].reason == "ungrounded":
                 faults[fault.path] = fault
 
@@ -226,9 +226,12 @@ def _schema_faults(arguments: dict[str, Any], tool: Tool, index: int) -> Iterato
             yield Fault("invalid", path, tool, f"{violation.plain_problem}.")
 
 
-def _form_faults(arguments: dict[str, Any], tool: Tool, index: int) -> Iterator[Fault]:
-    """The dates and times that lack the form which only their description asks for."""
-    for path, value, shape in _leaves(arguments, tool.shape, (index,)):
+def _time_faults(arguments: dict[str, Any], tool: Tool, index: int) -> Iterator[Fault]:
+    """The dates and times that lack the form which only their description asks for, or are out of order."""
+    leaves = list(_leaves(arguments, tool.shape, (index,)))
+    for path in spans.early_ends({path: value for path, value, _ in leaves}):
+        yield Fault("invalid", path, tool, "The end is before the start.")
+    for path, value, shape in leaves:
         if isinstance(value, str) and lacks_form(value, shape, _key(path)):
             yield Fault("invalid", path, tool, f"{WRONG_FORM}.")
 

@@ -13,7 +13,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from needle.checks import alterations, pieces
+from needle.checks import alterations, codes, pieces
 from needle.tools.shapes import Shape
 from needle.values.numbers import digits_in, in_each_language, numbers_in
 from needle.values.units import name_words
@@ -30,6 +30,8 @@ TIME_WORDS = re.compile(
     r"day\b|tomorrow|night|morning|afternoon|evening|minut|hour|week|month|year|\bnow\b"
     r"|tag\b|heute|morgen|gestern|abend|mittag|stunde|woche|monat|dag(?:en)?\b|avond|\buur\b|maand"
     r"|\b(?:dias?|hoy|ayer|horas?|or[ae]|oggi|ieri|jours?)\b|manana|noche|semana|domani|giorn|settiman"
+    r"|\b(?:lun(?:es|edi|di)|mar(?:tes|tedi|di)|miercoles|merc(?:oledi|redi)|jueves|giovedi|jeudi|viernes"
+    r"|ven(?:erdi|dredi)|saba[dt]o|samedi|domingo|domenica|dimanche|mittwoch)\b"
     r"|demain|aujourd|heure|semaine|[天日点點时時周月]"
 )
 EXAMPLES = re.compile(
@@ -114,8 +116,9 @@ class Evidence:
         return {number for number in self._numbers | numbers_in(heard) if math.isfinite(number)}
 
     @functools.cached_property
-    def _mentions_time(self) -> bool:
-        return bool(TIME_WORDS.search(self._text))
+    def _may_give_number(self) -> bool:
+        """Whether a time or a number might be worked out from it. A 1 is often just an article."""
+        return bool(self._numbers or TIME_WORDS.search(self._text) or self._numbers_in_any_language - {1})
 
     def support(self, value: Any, shape: Shape, key: str = "", others: Collection[str] = ()) -> Support:
         """`key` is the name of the parameter, and `others` are the turn's other values and keys, folded."""
@@ -130,6 +133,8 @@ class Evidence:
         wants_code = is_id(key, shape) or name.endswith("number") or rules.endswith("phone number")
         if wants_code and isinstance(value, str) and self._is_name(value.strip(), rules, examples):
             return Support.NAME
+        if codes.is_listed_for(value, description, self._stems):
+            return Support.CONVERTED
         if is_id(key, shape):
             return self._id(fold(str(value)).strip(), rules, examples)
         if isinstance(value, str):
@@ -238,7 +243,7 @@ class Evidence:
         ):
             return Support.ALTERED
         if MOMENT.fullmatch(value):
-            return Support.STATED if self._numbers or self._mentions_time else Support.ABSENT
+            return Support.STATED if self._may_give_number else Support.ABSENT
         if value in rules:  # the description maps something to it
             return Support.INDIRECT
         if support := self._quantity(value) or self._identifier(value):
@@ -315,5 +320,4 @@ class Evidence:
             return Support.CONVERTED
         if size in {0, 1, *described} or value in (shape.notes.get("minimum"), shape.notes.get("maximum")):
             return Support.INDIRECT
-        could_be_derived = (self._numbers or self._mentions_time) and size < 100_000
-        return Support.INDIRECT if could_be_derived else Support.ABSENT
+        return Support.INDIRECT if size < 100_000 and self._may_give_number else Support.ABSENT

@@ -7,6 +7,7 @@ import contextlib
 import datetime
 import functools
 import itertools
+import re
 
 from needle.tools.shapes import Shape
 from needle.values.forms import LAYOUT, MONTH_LAYOUT, described_forms, forms_of
@@ -34,7 +35,7 @@ WEEK_LAYOUT, WEEK = regex(r"\b(?:yyyy|\d{4})-w(?:ww|nn|\d\d)\b"), regex(r"\d{4}-
 def demands_form(shape: Shape, name: str) -> bool:
     if not shape.notes.keys().isdisjoint({"format", "pattern"}) or "string" not in shape.scalars:
         return False
-    return bool(forms_of(shape)) and _is_plain(name, _description(shape))
+    return bool(forms_of(shape, name)) and _is_plain(name, _description(shape))
 
 
 def lacks_form(value: str, shape: Shape, name: str) -> bool:
@@ -47,6 +48,8 @@ def lacks_form(value: str, shape: Shape, name: str) -> bool:
         return False
     if is_quoted_in(value, LAYOUT.sub("§", words)):
         return False  # the description offers it
+    if (length := forms_of(shape, name)[0]).kind == "duration" and length.layout:
+        return not re.fullmatch(r"\d+" + r":[0-5]\d" * length.layout.count(":"), value)
     if any(_has_layout(value, form.layout) for form in described_forms(words)):
         return False
     return bool(LAYOUT.search(words) or MONTH_LAYOUT.search(words)) or not all(map(_is_iso, value.split("/")))

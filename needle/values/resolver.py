@@ -21,15 +21,18 @@ from needle.values.forms import Form, default_forms, forms_of
 from needle.values.layouts import demands_form, is_quoted_in
 from needle.values.lazy import regex
 from needle.values.measures import Request, converted
-from needle.values.phrases import Now, Phrase, read_phrase
+from needle.values.phrases import Now, Phrase, before_the_hour, read_phrase
 from needle.values.said import Said
+from needle.values.units import name_words
 from needle.values.zones import Zone, place, read_zone
 
 LONGEST_VALUE = 100
 ZONE_KEY = regex(r"(?i)time[ _-]?zone|(?<![a-z])tz(?![a-z])")
 ISO_MOMENT = regex(r"(\d{4}-\d\d-\d\d)T(\d\d:[\d:.]+)(Z|[-+][\d:]+)?")
 # How the tuned model words a day or a moment for code.
-MODELS_PHRASE = regex(r"^(?:next|last) [A-Z][a-z]+ \d|[a-z].* \d\d:\d\d$|^(?:start|end) of ")
+MODELS_PHRASE = regex(
+    r"^(?:next|last) [A-Z][a-z]+ \d|[a-z].* \d\d:\d\d$|^(?:start|end) of |\b\d\d minus \d\d?$"
+)
 WHOLE_ISO_DURATION = regex(r"P\d+W|P\d+D|PT\d+[HMS]")
 
 
@@ -68,7 +71,19 @@ def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Cal
         if written != f"{slot.value}:00" or not any(form.may_omit_seconds for form in slot.forms):
             slot.holder[slot.key] = written
     _convert_measures([slot for slot in slots if type(slot.value) in (int, float)], said)
+    for slot in slots:
+        _count_back(slot)
     return calls
+
+
+def _count_back(slot: Slot) -> None:
+    """For "ten to eight" the model writes an hour of 8 and a minute of -10."""
+    if name_words(slot.name).split()[-1:] == ["minute"] and isinstance(slot.key, str):
+        key = slot.key.replace("minute", "hour").replace("Minute", "Hour")
+        if type(slot.value) is type(slot.holder.get(key)) is int:
+            with contextlib.suppress(ValueError):
+                time = before_the_hour(slot.holder[key], -slot.value)
+                slot.holder[key], slot.holder[slot.key] = time.hour, time.minute
 
 
 def _convert_measures(numbers: list[Slot], said: Said) -> None:

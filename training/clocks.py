@@ -1,0 +1,41 @@
+"""Turns labels that were counted back from an hour into phrases such as `08 minus 15`, which code counts."""
+
+import re
+from typing import Any
+
+from needle.tools.shapes import Shape
+from needle.tools.toolset import compile_tools
+from needle.values.forms import forms_of
+from needle.values.numbers import in_each_language, numbers_in
+from training.corpus import ToolSet
+from training.sources.dates_speech import clock_label
+
+# A time alone, or after a day in words.
+LATE_IN_THE_HOUR = re.compile(r"((?:[a-z].* )?)(\d\d):(30|35|40|45|50|55)")
+COUNTS_BACK = re.compile(
+    r"\b(?:(?:quarter|five|ten|twenty|5|10|20|25) (?:to|till|of)"
+    r"|vor|voor|menos|meno|moins|halb|halv|half)\b|差"
+)
+
+
+def uncounted(tool_set: ToolSet) -> ToolSet:
+    """Only a conversation's last label changes, since a prompt shows earlier calls as they were resolved."""
+    tools = compile_tools(tool_set.tools, tool_set.title).tools
+    for *_, step in tool_set.conversations:
+        if not step.is_result and COUNTS_BACK.search(text := step.text.lower()):
+            said = numbers_in(" ".join(in_each_language(text)))
+            for call in step.calls:
+                call["arguments"] = _rewritten(call["arguments"], tools[call["name"]].shape, said)
+    return tool_set
+
+
+def _rewritten(value: Any, shape: Shape, said: set[float]) -> Any:
+    if isinstance(value, dict):
+        return {key: _rewritten(item, shape.child(key), said) for key, item in value.items()}
+    time = LATE_IN_THE_HOUR.fullmatch(value) if isinstance(value, str) and forms_of(shape) else None
+    if not time:
+        return value
+    hour, minute = int(time[2]), int(time[3])
+    if said & {minute, hour, hour % 12 or 12} or hour % 12 + 1 not in said:
+        return value
+    return time[1] + clock_label(hour * 60 + minute, counts_back=True)
