@@ -19,7 +19,7 @@ CLINC150_INTENTS = frozenset(
 
 NLUPP_FOLDS = range(6)  # of both domains
 
-# One language wholly, whatever the source, and one test in three of some others.
+# One language in all of the outside data, and one test in three of some others.
 LANGUAGE = "it"
 HOME_ASSISTANT_LANGUAGES = ("de", "it", "nl", "zh-cn")
 RECOGNIZERS_LANGUAGES = {"de": "German", "es": "Spanish", "it": "Italian", "nl": "Dutch", "zh-cn": "Chinese"}

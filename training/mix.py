@@ -13,7 +13,7 @@ from needle.notation.syntax import COMPACT
 from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
 from needle.tuning.packing import Pack
-from training import augment, lengths
+from training import augment, clocks, lengths
 from training.corpus import Step, ToolSet
 from training.sources import crowd, dates, homes, languages, seal, written
 
@@ -21,13 +21,14 @@ Source = Callable[[Path, random.Random], Iterator[ToolSet]]
 
 # Each source, with its share of the tokens.
 SOURCES: dict[str, tuple[Source, float]] = {
-    "commands": (written.commands, 0.11),
-    "apps": (written.apps, 0.34),
-    "look_alikes": (written.look_alikes, 0.05),
-    "pasted": (written.pasted, 0.05),
-    "crowd": (crowd.tool_sets, 0.12),
-    "homes": (homes.tool_sets, 0.12),
-    "languages": (languages.tool_sets, 0.1),
+    "commands": (written.commands, 0.07),
+    "apps": (written.apps, 0.25),
+    "assistants": (written.assistants, 0.21),
+    "look_alikes": (written.look_alikes, 0.03),
+    "pasted": (written.pasted, 0.04),
+    "crowd": (crowd.tool_sets, 0.1),
+    "homes": (homes.tool_sets, 0.11),
+    "languages": (languages.tool_sets, 0.08),
     "dates": (dates.tool_sets, 0.1),
     "seal": (seal.tool_sets, 0.01),
 }
@@ -44,7 +45,7 @@ def packs(vocabulary: Vocabulary, shared: Path, seed: int, tokens: int) -> list[
         if len(made[-1].tokens) >= LEAST_TOKENS:
             made.append(Pack())
         name, before = min(spent, key=lambda name: spent[name] / SOURCES[name][1]), len(made[-1].tokens)
-        tool_set = lengths.unconverted(augment.vary(next(streams[name]), chance))
+        tool_set = clocks.uncounted(lengths.unconverted(augment.vary(next(streams[name]), chance)))
         _add(made[-1], tool_set, notation, vocabulary, chance)
         spent[name] += len(made[-1].tokens) - before
     return made

@@ -36,7 +36,9 @@ class Example:
 
 
 def examples() -> Iterator[Example]:
-    sets = corpus.read_folder(corpus.ROOT / "data") + corpus.read_folder(corpus.ROOT / "retrieval")
+    sets = [
+        each for name in ("data/commands", "retrieval") for each in corpus.read_folder(corpus.ROOT / name)
+    ]
     # Short commands get written twice by chance, for different tools.
     held_out = {
         tuple(stems(steps[0].text))

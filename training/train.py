@@ -38,24 +38,33 @@ def plan(packs: list[Pack], rate: float, cooling: float) -> list[Step]:
 @click.command(context_settings={"show_default": True})
 @click.option("--tokens", default=4_500_000, help="The length of the run.")
 @click.option("--start", type=click.Path(exists=True, path_type=Path), help="An adapter to go on from.")
+@click.option("--keep", default=1.0, help="The share of that adapter's changes to start with.")
 @click.option("--seed", default=SEED, help="Another seed draws other examples.")
-@click.option("--rate", default=4e-4, help="The highest learning rate.")
-@click.option("--cooling", default=0.4, help="The share of the run over which the rate falls to nothing.")
+@click.option("--rate", default=1.5e-4, help="The highest learning rate.")
+@click.option("--cooling", default=0.7, help="The share of the run over which the rate falls to nothing.")
 @click.option("--output", type=click.Path(path_type=Path), default=ADAPTER, show_default="needle's adapter")
 @shared_option
 def main(
-    tokens: int, start: Path | None, seed: int, rate: float, cooling: float, output: Path, shared: Path
+    tokens: int,
+    start: Path | None,
+    keep: float,
+    seed: int,
+    rate: float,
+    cooling: float,
+    output: Path,
+    shared: Path,
 ) -> None:
     """A run with the same start, seed and rate resumes from its checkpoint, in needle's cache."""
     steps = plan(draw(shared, seed, tokens), rate, cooling)
     print(f"{len(steps)} steps, {sum(step.pack.answers for step in steps):,} answers", file=sys.stderr)
-    name = hashlib.sha256(f"{seed} {rate}".encode() + (start.read_bytes() if start else b"")).hexdigest()
+    origin = f"{keep} {seed} {rate}".encode() + (start.read_bytes() if start else b"")
+    name = hashlib.sha256(origin).hexdigest()
     checkpoint = config.default_cache_dir() / "training" / f"{name[:16]}.pt"
     checkpoint.parent.mkdir(exist_ok=True)
     compile_loops()
     trainer = Trainer(seed, config.usable_cores())
     if start:
-        trainer.network.load_adapter(start)
+        trainer.network.load_adapter(start, keep)
     trainer.run(steps, checkpoint)
     trainer.network.save_adapter(output)
     print(f"Wrote {output}", file=sys.stderr)

@@ -14,7 +14,7 @@ from training.corpus import Step, ToolSet
 from training.sources.dates_slots import Filling, slot
 from training.sources.dates_speech import Speaker
 
-LANGUAGES = {"en": 12, "de": 2, "es": 2, "nl": 2, "zh": 2, "fr": 1, "pt": 1}
+LANGUAGES = {"en": 10, "de": 2, "es": 2, "it": 3, "nl": 2, "zh": 2, "fr": 1, "pt": 1}
 CLOCKS = (
     "",
     "",
@@ -23,7 +23,7 @@ CLOCKS = (
     "Today is {0:%Y-%m-%d}. Current time is {0:%H:%M}.",
     "You are a personal assistant. It is now {0:%A, %B %d, %Y %H:%M}. Time zone: Europe/Lisbon",
 )
-REQUESTS = 16
+REQUESTS = 24
 
 
 @functools.cache

@@ -2,12 +2,13 @@
 
 import datetime
 import functools
+import itertools
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from training.sources.dates_speech import Day, Speaker, counted, ordinal, part_of_day
+from training.sources.dates_speech import Day, Speaker, clock_label, counted, ordinal, part_of_day
 
 Labels = tuple[str, list[Any]]  # the words, and a label for each parameter
 LENGTHS = {
@@ -73,21 +74,17 @@ def _own(speaker: Speaker, labels: Labels) -> Labels:
 
 def _minutes(speaker: Speaker) -> int:
     chance = speaker.chance
-    minute: int = chance.choice([0] * 8 + [30] * 4 + [15, 45, *range(5, 60, 5), chance.randrange(60)])
+    minute: int = chance.choice([0] * 7 + [30] * 4 + [15, 45, 45, 45, *range(5, 60, 5), chance.randrange(60)])
     hour: int = chance.choice([*range(24), *range(5, 23)])
     return hour * 60 + minute
 
 
-def _digits(minutes: int) -> str:
-    return f"{minutes // 60:02}:{minutes % 60:02}"
-
-
-def _at(speaker: Speaker, minutes: int) -> str:
+def _at(speaker: Speaker, minutes: int) -> tuple[str, str]:
     """An hour without its half of the day is taken to lie between seven and seven."""
-    text = speaker.clock(minutes, may_be_bare=420 <= minutes < 1140)
+    text, label = speaker.clock(minutes, may_be_bare=420 <= minutes < 1140)
     if speaker.chance.random() < 0.06:
-        text = speaker.say("correction", a=speaker.clock(_minutes(speaker), False), b=text)
-    return speaker.say("at", t=text)
+        text = speaker.say("correction", a=speaker.clock(_minutes(speaker), False)[0], b=text)
+    return speaker.say("at", t=text), label
 
 
 def _date(speaker: Speaker, is_past: bool) -> Labels:
@@ -100,13 +97,13 @@ def _date(speaker: Speaker, is_past: bool) -> Labels:
 def _time(speaker: Speaker, is_past: bool) -> Labels:
     if speaker.chance.random() < 0.15:
         return _soon(speaker, is_past)
-    minutes = _minutes(speaker)
-    return _at(speaker, minutes), [_digits(minutes)]
+    text, label = _at(speaker, _minutes(speaker))
+    return text, [label]
 
 
 def _hour_and_minute(speaker: Speaker) -> Labels:
-    minutes = _minutes(speaker)
-    return _at(speaker, minutes), list(divmod(minutes, 60))
+    text, label = _at(speaker, _minutes(speaker))
+    return text, [int(part) for part in label.replace(" minus ", ":-").split(":")]
 
 
 def _soon(speaker: Speaker, is_past: bool) -> Labels:
@@ -123,19 +120,18 @@ def _both(speaker: Speaker, day: Day, at: str) -> str:
 
 def _apart(speaker: Speaker, is_past: bool) -> Labels:
     day, minutes, words = speaker.day(is_past), _minutes(speaker), speaker.words
-    text = _both(speaker, day, _at(speaker, minutes))
+    at, label = _at(speaker, minutes)
+    text = _both(speaker, day, at)
     if (
         "joined" in words
         and day.kind in ("near", "weekday")
         and minutes >= 300
         and speaker.chance.random() < 0.3
     ):
-        part, clock = (
-            words["day_parts"][part_of_day(minutes)],
-            speaker.clock(minutes, True, must_be_bare=True),
-        )
+        part = words["day_parts"][part_of_day(minutes)]
+        clock, label = speaker.clock(minutes, True, must_be_bare=True)
         text = speaker.fixed(words["joined"].format(day=day.text, dp=part, t=clock))
-    return text, [day.label, _digits(minutes)]
+    return text, [day.label, label]
 
 
 def _moment(speaker: Speaker, is_past: bool) -> Labels:
@@ -143,7 +139,8 @@ def _moment(speaker: Speaker, is_past: bool) -> Labels:
     if draw < 0.18:
         return _soon(speaker, is_past)
     if draw < 0.33:
-        return _at(speaker, minutes), [f"{'last' if is_past else 'next'} {_digits(minutes)}"]
+        text, label = _at(speaker, minutes)
+        return text, [f"{'last' if is_past else 'next'} {label}"]
     text, labels = _apart(speaker, is_past)
     return text, [" ".join(labels)]
 
@@ -180,15 +177,17 @@ def _span(speaker: Speaker, is_past: bool) -> Labels:
     chance, day = speaker.chance, speaker.day(is_past)
     start, draw = chance.randint(16, 40) * 30, chance.random()
     length = chance.choice([30, 60, 60, 90, 120, 180]) if draw < 0.8 else 60
+    labels = [clock_label(at) for at in (start, start + length)]
     if draw < 0.5:
-        first, last = (speaker.clock(at, 420 <= at < 1140, is_plain=True) for at in (start, start + length))
+        first, last = (speaker.clock(t, 420 <= t < 1140, is_plain=True)[0] for t in (start, start + length))
         text = _both(speaker, day, speaker.say("between", a=first, b=last))
     else:
-        text = _both(speaker, day, _at(speaker, start))
+        at, labels[0] = _at(speaker, start)
+        text = _both(speaker, day, at)
     if 0.5 <= draw < 0.8:
         words, _ = speaker.length(length, "minute") if length % 60 else speaker.length(length // 60, "hour")
         text += " " + speaker.say("for", x=words)
-    return text, [f"{day.label} {_digits(at)}" for at in (start, start + length)]
+    return text, [f"{day.label} {label}" for label in labels]
 
 
 def _length(speaker: Speaker, is_past: bool, unit: str, among: str = "") -> Labels:
@@ -199,6 +198,10 @@ def _length(speaker: Speaker, is_past: bool, unit: str, among: str = "") -> Labe
         [n for n in LENGTHS[spoken] if unit != "hour" or spoken != "minute" or n % 15 == 0]
     )
     text, label = speaker.length(count, spoken)
+    smaller = [each for each in itertools.takewhile(spoken.__ne__, LENGTHS) if each in units]
+    if smaller and count < 10 and speaker.chance.random() < 0.25:
+        words, more = speaker.length(speaker.chance.randint(2, 6), speaker.chance.choice(smaller))
+        text, label = speaker.chance.choice(speaker.words["and"]).join([text, words]), f"{label} {more}"
     return speaker.say("for", x=text), [count if label == counted(count, unit) else label]
 
 

@@ -7,11 +7,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from needle.values.phrases import DAYS_AHEAD, MONTHS, WEEKDAYS, read_phrase
+from needle.values.phrases import DAYS_AHEAD, MONTHS, STEPS, WEEKDAYS, read_phrase
 
-AHEAD = {"near": 30, "weekday": 14, "this": 5, "next": 11, "next_week": 4, "date": 20, "year": 7, "nth": 4}
-AHEAD |= {"count": 9, "edges": 2}
-BEHIND = {"near": 30, "last": 18, "date": 22, "year": 10, "count": 16}
+AHEAD = {"near": 30, "weekday": 14, "this": 5, "next": 11, "next_week": 4, "date": 20, "year": 12, "nth": 6}
+AHEAD |= {"count": 9, "edges": 2, "this_week": 2}
+BEHIND = {"near": 30, "last": 18, "date": 22, "year": 14, "count": 16, "last_week": 4, "this_week": 2}
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ def counted(count: int, unit: str) -> str:
 
 def date_label(date: datetime.date, is_past: bool = False) -> str:
     return f"{'last' if is_past else 'next'} {MONTHS.split()[date.month - 1].title()} {date.day}"
+
+
+def clock_label(minutes: int, counts_back: bool = False) -> str:
+    hour, minute = divmod(minutes, 60)
+    return f"{hour + 1:02} minus {60 - minute}" if counts_back else f"{hour:02}:{minute:02}"
 
 
 def ordinal(day: int) -> str:
@@ -85,16 +90,20 @@ class Speaker:
             date = month_edge(today, months, 31 if "end" in label else 1)
             return Day(chance.choice(self.words[kind][label]), label, date, kind)
         if kind in ("date", "year", "nth"):
-            ahead = chance.randint(2, {"date": 200, "year": 500, "nth": 25}[kind])
+            years = chance.choice([500, 500, 4000, 15_000 if is_past else 500])
+            ahead = chance.randint(2, {"date": 200, "year": years, "nth": 25}[kind])
             return self.on(today + datetime.timedelta(sign * ahead), kind)
-        ahead = chance.randint(7, 13) - today.weekday() if kind == "next_week" else chance.randint(1, 6)
-        date = today + datetime.timedelta(sign * ahead)
+        if kind.endswith("_week"):
+            ahead = 7 * STEPS[kind.removesuffix("_week")] + chance.randrange(7) - today.weekday()
+            return self.on(today + datetime.timedelta(ahead), kind) if sign * ahead > 0 else None
+        date = today + datetime.timedelta(sign * chance.randint(1, 6))
         return None if kind == "this" and date.weekday() < today.weekday() else self.on(date, kind)
 
     def on(self, date: datetime.date, kind: str) -> Day:
         weekday = WEEKDAYS.split()[date.weekday()]
         labels = {"date": date_label(date, date < self.today), "year": str(date), "weekday": weekday}
-        labels |= {"nth": f"the {ordinal(date.day)}", "next_week": f"{weekday} next week"}
+        labels |= {"nth": f"the {ordinal(date.day)}"}
+        labels |= {f"{which}_week": f"{weekday} {which} week" for which in STEPS}
         return Day(self.say(kind, **self.fields(date)), labels.get(kind, f"{kind} {weekday}"), date, kind)
 
     def fields(self, date: datetime.date) -> dict[str, Any]:
@@ -131,12 +140,12 @@ class Speaker:
 
     def clock(
         self, minutes: int, may_be_bare: bool, must_be_bare: bool = False, is_plain: bool = False
-    ) -> str:
-        """A time of day. A bare one does not say which half of the day it is in."""
+    ) -> tuple[str, str]:
+        """The words and the label of a time. A bare one does not say which half of the day it is in."""
         hour, minute = divmod(minutes, 60)
         name = {0: "midnight", 720: "noon"}.get(minutes, "")
         if name in self.words and not must_be_bare and self.chance.random() < 0.6:
-            return self.say(name)
+            return self.say(name), clock_label(minutes)
         clocks = self.words["clock"]
         patterns = clocks.get(minute, []) + clocks["any"] * bool(minute)
         if minute in (5, 10, 20, 25, 35, 40, 50, 55):
@@ -156,7 +165,7 @@ class Speaker:
         numbers = {"h": twelve, "n": following, "m": minute, "r": 60 - minute}
         half = self.chance.choice(["{}m"] * 5 + ["{}M", "{}.m."]).format("ap"[hour > 11])
         pattern: str = self.chance.choice([each for each in patterns if fits(each)] or ["{HH}:{MM}"])
-        return pattern.format(
+        text = pattern.format(
             **numbers,
             **{f"{name}w": self.spelled(number) for name, number in numbers.items()},
             H=hour,
@@ -165,6 +174,7 @@ class Speaker:
             ap=half.upper() if "M" in half else half,
             part=self.words["parts"][part_of_day(minutes)],
         )
+        return text, clock_label(minutes, counts_back="{n" in pattern)
 
 
 def part_of_day(minutes: int) -> int:

@@ -17,9 +17,11 @@ en:
   next: ["next {w}", "next {w}", "next {w3}"]
   last: ["last {w}", "last {w}", "this past {w}", "on {w}"]
   next_week: ["{w} next week", "next week {w}", "on {w} of next week", "next week on {w}"]
+  this_week: ["{w} this week", "this week on {w}"]
+  last_week: ["{w} last week", "last week on {w}"]
   date: ["on {M} {d}", "on {M} {th}", "on the {th} of {M}", "on {d} {M}", "{M3} {d}", "on {M3} {th}", "on {d} {M3}", "on the {dw} of {M}", "on {M} {dw}", "on {w}, {M} {d}", "on {w} the {th} of {M}", "{th} {M}"]
-  year: ["on {M} {d}, {y}", "on {d} {M} {y}", "on {y}-{mm}-{dd}", "on {y}-{mm}-{dd}", "{M3} {th} {y}", "on the {th} of {M} {y}", "on {dd}.{mm}.{y}"]
-  nth: ["on the {th}", "on the {th}", "on the {dw}"]
+  year: ["on {M} {d}, {y}", "on {d} {M} {y}", "on {y}-{mm}-{dd}", "on {y}-{mm}-{dd}", "{M3} {th} {y}", "on the {th} of {M} {y}", "on {dd}.{mm}.{y}", "on the {dw} of {M}, {y}", "{y}/{m}/{d}", "{d}-{M3}-{y}", "on {w}, {M} {th}, {y}"]
+  nth: ["on the {th}", "on the {th}", "on the {dw}", "on {w} the {th}"]
   ahead: ["in {x}", "in {x}", "in {x}", "{x} from now"]
   ago: ["{x} ago"]
   edges:
@@ -43,8 +45,8 @@ en:
     30: ["half past {hw}", "half past {h} {part}", "half past {hw} {part}", "half past {h} {ap}", "{hw} thirty", "{h}:30"]
     45: ["quarter to {nw}", "quarter to {nw} {part}", "a quarter to {n} {part}", "quarter to {n}{ap}"]
     past: ["{m} past {h} {part}", "{mw} past {hw}", "{m} past {h} {ap}", "{m} minutes after {hw} {ap}"]
-    to: ["{r} to {n} {part}", "{rw} to {nw} {part}", "{r} to {n} {ap}", "{r} to {n}", "{rw} to {nw} {ap}", "{r} minutes before {n}{ap}"]
-    any: ["{h}:{MM}{ap}", "{h}:{MM}{ap}", "{h}:{MM} {ap}", "{h}:{MM}", "{h}.{MM}{ap}", "{HH}:{MM}", "{HH}:{MM}", "{h}:{MM} {part}", "{hw} {mw} {ap}", "{h} {MM} {ap}"]
+    to: ["{r} to {n} {part}", "{rw} to {nw} {part}", "{r} to {n} {ap}", "{r} to {n}", "{rw} to {nw} {ap}", "{r} minutes before {n}{ap}", "{r} minutes to {nw}"]
+    any: ["{h}:{MM}{ap}", "{h}:{MM}{ap}", "{h}:{MM} {ap}", "{h}:{MM}", "{h}.{MM}{ap}", "{HH}:{MM}", "{HH}:{MM}", "{h}:{MM} {part}", "{hw} {mw} {ap}", "{h} {MM} {ap}", "{h}{MM} {ap}"]
   noon: [noon, midday]
   midnight: [midnight, 12 midnight, 12 at night]
   at: ["at {t}", "at {t}", "at {t}", "at {t}", "at {t}", "at {t} sharp", "at around {t}"]
@@ -54,7 +56,7 @@ en:
   days: ["from {a} to {b}", "from {a} to {b}", "from {a} until {b}", "from {a} through {b}", "between {a} and {b}", "{a} to {b}"]
   same_month: ["{M} {d}-{e}", "from {M} {d} to {e}", "from the {th} to the {eth} of {M}", "{d}-{e} {M}", "from {d} to {e} {M}"]
   lead: "^(on|at) (around )?"
-  for: ["for {x}"]
+  for: ["for {x}", "for {x}", "for {x}", "for about {x}", "for {x} or so"]
   correction: ["{a}, no wait, {b}", "{a} no wait {b}", "{a}, sorry, I mean {b}", "{a}... actually {b}", "{a} (scratch that, {b})"]
   fixes: {later today morning: this morning, later today afternoon: this afternoon, later today evening: this evening, later today night: tonight, today morning: this morning, today afternoon: this afternoon, today evening: tonight, today night: tonight, yesterday night: last night, before last night: before yesterday night}
 de:
@@ -67,6 +69,8 @@ de:
   next: ["nächsten {w}", "am kommenden {w}"]
   last: ["letzten {w}", "am vergangenen {w}"]
   next_week: ["nächste Woche {w}", "am {w} nächster Woche"]
+  this_week: ["diese Woche {w}"]
+  last_week: ["letzte Woche {w}"]
   date: ["am {d}. {M}", "am {d}. {M}", "am {d}.{m}.", "am {w}, den {d}. {M}"]
   year: ["am {d}. {M} {y}", "am {dd}.{mm}.{y}"]
   nth: ["am {d}."]
@@ -87,6 +91,7 @@ de:
     past: ["{m} nach {h} {part}", "{mw} nach {hw}"]
     to: ["{r} vor {n} {part}", "{rw} vor {nw}"]
     any: ["{H}:{MM} Uhr", "{HH}:{MM}", "{H}.{MM} Uhr", "{H} Uhr {m}"]
+  noon: [Mittag, zwölf Uhr mittags]
   midnight: [Mitternacht, zwölf Uhr nachts]
   at: ["um {t}"]
   joined: "{day} {dp} um {t}"
@@ -108,7 +113,8 @@ es:
   last: ["el {w} pasado"]
   next_week: ["el {w} de la semana que viene", "el {w} de la próxima semana"]
   date: ["el {d} de {M}", "el {w} {d} de {M}"]
-  year: ["el {d} de {M} de {y}", "el {dd}/{mm}/{y}"]
+  year: ["el {d} de {M} de {y}", "el {dd}/{mm}/{y}", "el {dw} de {M} de {y}"]
+  ordinals: primero dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince dieciséis diecisiete dieciocho diecinueve veinte veintiuno veintidós veintitrés veinticuatro veinticinco veintiséis veintisiete veintiocho veintinueve treinta treinta~y~uno
   nth: ["el día {d}"]
   ahead: ["en {x}", "dentro de {x}"]
   ago: ["hace {x}"]
@@ -122,7 +128,7 @@ es:
     0: ["las {h} {part}", "las {hw} {part}", "las {HH}:00", "las {hw}", "las {h} {ap}"]
     15: ["las {hw} y cuarto {part}", "las {h} y cuarto"]
     30: ["las {hw} y media {part}", "las {h} y media"]
-    45: ["las {nw} menos cuarto {part}", "las {n} menos cuarto"]
+    45: ["las {nw} menos cuarto {part}", "las {n} menos cuarto", "las {n} menos cuarto {part}"]
     past: ["las {h} y {m} {part}", "las {hw} y {mw}"]
     to: ["las {n} menos {r} {part}", "las {nw} menos {rw}"]
     any: ["las {HH}:{MM}", "las {h}:{MM} {part}"]
@@ -132,20 +138,23 @@ es:
   same_month: ["del {d} al {e} de {M}"]
   for: ["durante {x}", "por {x}"]
   correction: ["{a}, no, mejor {b}"]
-  fixes: {las una: la una, "las 1 ": "la 1 ", "las 1:": "la 1:"}
+  fixes: {las una: la una, "las 1 ": "la 1 ", "las 1:": "la 1:", "~": " "}
 nl:
   numbers: nul één twee drie vier vijf zes zeven acht negen tien elf twaalf dertien veertien vijftien zestien zeventien achttien negentien twintig
   weekdays: maandag dinsdag woensdag donderdag vrijdag zaterdag zondag
   months: januari februari maart april mei juni juli augustus september oktober november december
   near: {today: [vandaag], tomorrow: [morgen], day after tomorrow: [overmorgen], yesterday: [gisteren], day before yesterday: [eergisteren]}
-  weekday: ["op {w}", "{w}"]
+  weekday: ["op {w}", "{w}", "op {w3}."]
   this: ["deze {w}"]
   next: ["volgende {w}", "aanstaande {w}", "komende {w}"]
   last: ["afgelopen {w}", "vorige {w}"]
   next_week: ["volgende week {w}"]
+  this_week: ["deze week {w}"]
+  last_week: ["vorige week {w}"]
   date: ["op {d} {M}", "op {w} {d} {M}"]
-  year: ["op {d} {M} {y}", "op {dd}-{mm}-{y}"]
-  nth: ["op de {d}e"]
+  year: ["op {d} {M} {y}", "op {dd}-{mm}-{y}", "op de {dw} {M} {y}", "op de {d}e van {M} {y}"]
+  nth: ["op de {d}e", "op {w} de {d}e", "op de {dw}"]
+  ordinals: eerste tweede derde vierde vijfde zesde zevende achtste negende tiende elfde twaalfde dertiende veertiende vijftiende zestiende zeventiende achttiende negentiende twintigste eenentwintigste tweeëntwintigste drieëntwintigste vierentwintigste vijfentwintigste zesentwintigste zevenentwintigste achtentwintigste negenentwintigste dertigste eenendertigste
   ahead: ["over {x}"]
   ago: ["{x} geleden"]
   periods: {this week: deze week, last week: vorige week, next week: volgende week, last month: vorige maand, this month: deze maand}
@@ -160,6 +169,8 @@ nl:
     15: ["kwart over {hw}", "kwart over {h} {part}"]
     30: ["half {nw}", "half {n} {part}", "half {nw} {part}"]
     45: ["kwart voor {nw}", "kwart voor {n} {part}"]
+    past: ["{m} over {h} {part}", "{mw} over {hw}"]
+    to: ["{r} voor {n} {part}", "{rw} voor {nw}"]
     any: ["{HH}:{MM}", "{H}.{MM} uur"]
   midnight: [middernacht]
   at: ["om {t}"]
@@ -171,6 +182,49 @@ nl:
   for: ["voor {x}", "gedurende {x}"]
   correction: ["{a}, nee, {b}"]
   fixes: {"vandaag ~": van, "gisteren ~": gister, " ~": ""}
+it:
+  numbers: zero una due tre quattro cinque sei sette otto nove dieci undici dodici tredici quattordici quindici sedici diciassette diciotto diciannove venti
+  tens: {24: ventiquattro, 25: venticinque, 30: trenta, 40: quaranta, 45: quarantacinque, 50: cinquanta, 90: novanta}
+  weekdays: lunedì martedì mercoledì giovedì venerdì sabato domenica
+  months: gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre
+  near: {today: [oggi], tomorrow: [domani], day after tomorrow: [dopodomani], yesterday: [ieri], day before yesterday: ["l'altro ieri"]}
+  weekday: ["{w}"]
+  this: ["questo {w}"]
+  next: ["{w} prossimo", "il prossimo {w}"]
+  last: ["{w} scorso", "lo scorso {w}"]
+  next_week: ["{w} della prossima settimana"]
+  date: ["il {d} {M}", "{w} {d} {M}", "il {dw} {M}", "il {d} {M3}"]
+  year: ["il {d} {M} {y}", "il {dd}/{mm}/{y}", "il {dw} {M} del {y}", "il {d} {M3} {y}"]
+  nth: ["il {d}", "il giorno {d}"]
+  ordinals: primo due tre quattro cinque sei sette otto nove dieci undici dodici tredici quattordici quindici sedici diciassette diciotto diciannove venti ventuno ventidue ventitré ventiquattro venticinque ventisei ventisette ventotto ventinove trenta trentuno
+  ahead: ["tra {x}", "fra {x}"]
+  ago: ["{x} fa"]
+  periods: {this week: questa settimana, last week: la settimana scorsa, next week: la prossima settimana, last month: il mese scorso, this month: questo mese}
+  units: {second: [secondo, secondi], minute: [minuto, minuti], hour: [ora, ore], day: [giorno, giorni], week: [settimana, settimane], month: [mese, mesi]}
+  one: {minute: un minuto, hour: "un'ora", day: un giorno, week: una settimana, month: un mese}
+  lengths: {30 minutes: ["mezz'ora"], 15 minutes: ["un quarto d'ora"], 45 minutes: ["tre quarti d'ora"], 90 minutes: ["un'ora e mezza"]}
+  and: [" e "]
+  parts: [di mattina, del pomeriggio, di sera, di sera]
+  day_parts: [mattina, pomeriggio, sera, sera]
+  clock:
+    0: ["{H}", "{h} {part}", "{hw} {part}", "{HH}:00", "{hw}"]
+    15: ["{hw} e un quarto {part}", "{h} e un quarto"]
+    30: ["{hw} e mezza {part}", "{h} e mezza", "{hw} e trenta"]
+    45: ["{nw} meno un quarto {part}", "{n} meno un quarto"]
+    past: ["{h} e {m} {part}", "{hw} e {mw}", "{hw} e {mw} {part}"]
+    to: ["{n} meno {r} {part}", "{nw} meno {rw}"]
+    any: ["{HH}:{MM}", "{H}.{MM}", "{h}:{MM} {part}"]
+  noon: [mezzogiorno]
+  midnight: [mezzanotte]
+  at: ["alle {t}"]
+  joined: "{day} {dp} alle {t}"
+  between: ["dalle {a} alle {b}", "tra le {a} e le {b}"]
+  days: ["da {a} fino a {b}"]
+  same_month: ["dal {d} al {e} {M}"]
+  lead: "^il "
+  for: ["per {x}"]
+  correction: ["{a}, anzi {b}"]
+  fixes: {alle mezz: a mezz, alle una: "all'una", oggi sera: stasera, oggi mattina: stamattina, questo dom: questa dom, domenica prossimo: domenica prossima, domenica scorso: domenica scorsa, il prossimo dom: la prossima dom, lo scorso dom: la scorsa dom}
 fr:
   numbers: zéro une deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize dix-sept dix-huit dix-neuf vingt
   weekdays: lundi mardi mercredi jeudi vendredi samedi dimanche
@@ -250,9 +304,10 @@ zh:
   weekday: ["周{w}", "星期{w}"]
   this: ["这周{w}", "本周{w}"]
   next_week: ["下周{w}", "下个星期{w}"]
+  last_week: ["上周{w}", "上个星期{w}"]
   date: ["{m}月{d}日", "{m}月{d}号", "{M}{d}号"]
-  year: ["{y}年{m}月{d}日"]
-  nth: ["{d}号"]
+  year: ["{y}年{m}月{d}日", "{y}.{mm}.{dd}", "{y}/{m}/{d}"]
+  nth: ["{d}号", "{d}日"]
   ahead: ["{x}后", "{x}以后"]
   ago: ["{x}前"]
   periods: {this week: 这周, last week: 上周, next week: 下周, last month: 上个月, this month: 这个月}

@@ -35,7 +35,7 @@ def _home_set(is_small: bool, chance: random.Random, seen: set[str]) -> ToolSet:
         others = [chance.choice(chance.choice([near, near, askable])) for _ in range(chance.randint(0, 3))]
         intents = list(dict.fromkeys([first, *others]))
     else:
-        intents = choose_intents(chance, chance.randint(8, 22))
+        intents = choose_intents(chance, chance.randint(8, chance.choice((22, 22, 40))))
     others = _siblings(intents, askable) + chance.sample(askable, 3) if is_small else askable
     absent = [intent for intent in others if intent not in intents]
     while True:
@@ -47,7 +47,7 @@ def _home_set(is_small: bool, chance: random.Random, seen: set[str]) -> ToolSet:
             break
     tool_set = ToolSet("smart home", hub.tools, hub.system)
     shown = [intent for intent in intents if intent in askable]
-    for _ in range(min(38, 6 + 3 * len(intents) // 2 + len(hub.system) // 130)):
+    for _ in range(min(70, 6 + 2 * len(intents) + len(hub.system) // 100)):
         draw = chance.random()
         is_absent = bool(absent) and draw < (0.35 if is_small else 0.05)
         for _attempt in range(12):

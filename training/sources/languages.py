@@ -94,7 +94,7 @@ def _everyday_set(families: Families, order: list[str], pools: Pools, chance: ra
 
 def _filled(drawn: ToolSet, pools: Pools, absent: list[str], chance: random.Random) -> ToolSet:
     """Gives every action its turn, so that opposites stand side by side."""
-    count = min(40, round(2.6 * len(drawn.tools)))
+    count = min(50, round(3.4 * len(drawn.tools)))
     mappings = _cycle([mapping for (mapping,) in drawn.conversations], chance)
     steps = []
     for _ in range(count):

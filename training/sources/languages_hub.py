@@ -45,7 +45,7 @@ def hub_set(house: list[Device], wordings: Iterator[Wording], chance: random.Ran
     hub = make_hub(devices, chance, intents)
     steps = [step for text, (test, slots) in asks.items() if (step := _step(hub, test, text, slots))]
     nones = [step for step in steps if not step.calls][:4]
-    steps = [step for step in steps if step.calls][:36] + nones
+    steps = [step for step in steps if step.calls][:50] + nones
     return ToolSet("languages: hub", hub.tools, hub.system, conversations=[[step] for step in steps])
 
 

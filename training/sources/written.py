@@ -15,7 +15,7 @@ SHORTEST_PASSAGE = 200  # characters
 
 
 def commands(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
-    sets = [unresolved(each) for each in corpus.read_folder(corpus.ROOT / "data" / "commands")]
+    sets = _read("commands")
     stream = _rounds(sets, chance)
     for tool_set in stream:
         if chance.random() < 0.4:
@@ -26,7 +26,11 @@ def commands(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
 
 
 def apps(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
-    return _rounds([unresolved(each) for each in corpus.read_folder(corpus.ROOT / "data" / "apps")], chance)
+    return _rounds(_read("apps"), chance)
+
+
+def assistants(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
+    return _rounds(_read("assistants"), chance)
 
 
 def look_alikes(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
@@ -65,6 +69,10 @@ def _stands_alone(step: Step) -> bool:
     values = [value for call in step.calls for value in call["arguments"].values()]
     are_short = all(value is not ... and len(str(value).split()) <= 2 for value in values)
     return bool(step.calls) and are_short and len(step.text) < SHORTEST_PASSAGE / 2
+
+
+def _read(folder: str) -> list[ToolSet]:
+    return [unresolved(each) for each in corpus.read_folder(corpus.ROOT / "data" / folder)]
 
 
 def _rounds(sets: list[ToolSet], chance: random.Random) -> Iterator[ToolSet]:
