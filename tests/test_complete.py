@@ -132,12 +132,7 @@ def test_one_missing_value_withholds_the_whole_turn(server):
     assert "minutes" in reply["message"]
 
 
-BORDERLINE = pytest.mark.xfail(
-    reason="the call is right, but its confidence is a half, so on some days it asks"
-)
-
-
-@pytest.mark.parametrize("level", [pytest.param(None, marks=BORDERLINE), 0])
+@pytest.mark.parametrize("level", [None, 0])
 def test_nested_objects_and_arrays(server, level):
     text = "Deliver to 14 Mill Road, Leeds: 2 lamps and 3 chairs"
     reply = server.complete(text, tools=example("orders"), min_confidence=level)

@@ -61,14 +61,11 @@ def test_results_get_a_plain_answer(request, which, body):
     assert "31" in reply["message"]
 
 
-NAME_FOR_ID = pytest.mark.xfail(reason="the model gives the name for the id, so needle asks for the id")
-
-
 @pytest.mark.parametrize(
     "words",
     [
         "Look up Amara and call her",
-        pytest.param("call Amara", marks=NAME_FOR_ID),
+        "call Amara",
         "find Amara's id and then call that id",
         "look up Amara so that I can call her",
     ],
@@ -85,17 +82,15 @@ def test_a_result_feeds_the_next_call(server, words):
     assert reply["function_calls"] == [call("start_call", contact_id="c-77")]
 
 
-def test_a_name_is_asked_about_where_an_id_belongs_and_stands_as_the_answer(server, request):
+def test_a_name_is_asked_about_where_an_id_belongs_and_stands_as_the_answer(server):
     fields = {"tools": [tool("start_call", "Call a contact by id.", contact_id={"type": "string"})]}
     fields |= {"session": "name for id", "min_confidence": 0}
     reply = server.complete("call Amara", **fields)
     assert (reply["function_calls"], reply["questions"][0]["argument"]) == ([], "contact_id")
-    request.applymarker(pytest.mark.xfail(reason="the model will not take the name as an id, and asks again"))
     reply = server.complete("amara", **fields)
     assert [made["arguments"]["contact_id"].lower() for made in reply["function_calls"]] == ["amara"]
 
 
-@pytest.mark.xfail(reason="where results do not name their subjects, the model may report the first alone")
 def test_each_of_several_bare_results_is_reported(server):
     asked = server.complete("get the weather in Lagos and in Oslo")
     body = {"request_id": asked["request_id"], "results": [{"celsius": 31}, {"celsius": 4}]}

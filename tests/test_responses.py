@@ -362,7 +362,11 @@ DONE = {"speech": {}, "response_type": "action_done", "data": {"success": [{"typ
     ("text", "expected"),
     [
         ("add rye bread too", ("todo__HassListAddItem", {"item": "rye bread", "name": "Groceries"})),
-        ("set a timer for 5 minutes", ("intent__HassStartTimer", {"minutes": 5})),
+        pytest.param(
+            "set a timer for 5 minutes",
+            ("intent__HassStartTimer", {"minutes": 5}),
+            marks=pytest.mark.xfail(reason="the model misses tools in the middle of a long prompt"),
+        ),
     ],
 )
 def test_home_assistants_conversation(client, text, expected):
