@@ -115,7 +115,9 @@ class AdaptedProduct(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         rows, down, up, low = ctx.saved_tensors
-        kept = weighty_rows(gradient).nonzero().flatten()
+        # A prompt's first token has huge activations, so it moves the adapter however small its gradient.
+        pulls = gradient.norm(dim=1, keepdim=True) * rows.norm(dim=1, keepdim=True)
+        kept = (weighty_rows(gradient) | weighty_rows(pulls)).nonzero().flatten()
         gradient, to_rows = gradient[kept], None
         low_gradient = gradient @ up
         if ctx.needs_input_grad[0]:
