@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from needle.tuning.frozen import fused, weighty_rows
+from needle.tuning.frozen import are_weighty, fused, squared_sizes
 from needle.tuning.packing import Pack
 
 QUERY_BLOCK = 64
@@ -71,7 +71,7 @@ class BlockAttention(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         rows, pairs = ctx.saved_tensors
         to_rows, to_pairs = torch.zeros_like(rows), torch.zeros_like(pairs, dtype=torch.float32)
-        marks, start = weighty_rows(gradient.transpose(0, 1).flatten(1)), 0
+        marks, start = are_weighty(squared_sizes(gradient.transpose(0, 1).flatten(1))), 0
         for visible, mask in ctx.blocks:
             kept = marks[start : start + len(mask)].nonzero().flatten()
             places, start = kept + start, start + len(mask)

@@ -7,9 +7,8 @@ import torch
 from torch import Tensor
 
 BLOCK = 64
-NEGLIGIBLE = (
-    0.005  # a row's squared size, against that of a large row, below which the backward pass skips it
-)
+# A row's squared size, against that of a large row, below which the backward pass skips it.
+NEGLIGIBLE = 0.005
 
 # Each `fused` function can become one loop. That needs a C++ compiler, so it is off until `compile_loops`.
 fused = torch.compile(dynamic=True)
@@ -116,8 +115,8 @@ class AdaptedProduct(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         rows, down, up, low = ctx.saved_tensors
         # A prompt's first token has huge activations, so it moves the adapter however small its gradient.
-        pulls = gradient.norm(dim=1, keepdim=True) * rows.norm(dim=1, keepdim=True)
-        kept = (weighty_rows(gradient) | weighty_rows(pulls)).nonzero().flatten()
+        sizes = squared_sizes(gradient)
+        kept = (are_weighty(sizes) | are_weighty(sizes * squared_sizes(rows))).nonzero().flatten()
         gradient, to_rows = gradient[kept], None
         low_gradient = gradient @ up
         if ctx.needs_input_grad[0]:
@@ -126,7 +125,11 @@ class AdaptedProduct(torch.autograd.Function):
         return to_rows, low_gradient.T @ rows[kept], (low[kept].T @ gradient).T, None, None
 
 
-def weighty_rows(gradient: Tensor) -> Tensor:
+def squared_sizes(rows: Tensor) -> Tensor:
+    sizes: Tensor = torch.linalg.vector_norm(rows, dim=1, dtype=torch.float32)
+    return sizes.square()
+
+
+def are_weighty(sizes: Tensor) -> Tensor:
     """Marks the rows that matter. The others belong to answers that are right already, or to idle tools."""
-    sizes = torch.linalg.vector_norm(gradient, dim=1, dtype=torch.float32).square()
     return sizes >= NEGLIGIBLE * sizes.quantile(0.95)

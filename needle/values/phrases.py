@@ -38,14 +38,14 @@ CLOCK = (
     r"(?P<h>\d\d?)(?=:\d\d|\s?[ap]\.?m\b)(?::(?P<min>\d\d)(?::(?P<s>\d\d)(?P<part>\.\d{1,9})?)?)?(?!\d)"
     r"(?:\s?(?P<half>[ap])\.?m\b\.?)?|(?P<noon>noon|midday)\b"
 )
-BEFORE_THE_HOUR = r"(?P<h>\d\d) minus (?P<min>\d\d?)\b"  # the model's words for "ten to eight"
+BEFORE_THE_HOUR = r"(?P<h>\d\d) minus (?P<less>\d\d?)\b"  # the model's words for "ten to eight"
 # In the order in which they are tried.
 PARTS = [
     (kind, regex(pattern, re.IGNORECASE))
     for kind, pattern in (
         *(("date", date) for date in DATES),
         ("time", rf"(?:(?P<which>next|last) )?(?:{CLOCK})"),
-        ("time before", rf"(?:(?P<which>next|last) )?{BEFORE_THE_HOUR}"),
+        ("time", rf"(?:(?P<which>next|last) )?{BEFORE_THE_HOUR}"),
         ("period", rf"{_EDGE} (?:the |{_WHICH} )?(?P<unit>week|month|quarter|year)\b"),
         ("period", rf"{_WEEKDAY} (?:of )?{_WHICH} (?P<unit>week)\b"),
         ("period", rf"{_WHICH} (?P<unit>week),? (?:on )?{_WEEKDAY}"),
@@ -180,7 +180,7 @@ def scan_phrase(text: str, at: int = 0) -> Phrase:
         except ValueError:  # such as 25:61
             break
         phrase.end = match.end()
-        seen |= {"time", "time before"} if kind.startswith("time") else {kind}
+        seen.add(kind)
     if phrase.time and phrase.time.hour < 12 and re.search(r"(?i)tonight", text[: phrase.end]):
         phrase.is_twelve_hour = True  # or else it is tomorrow already
     return phrase
@@ -219,6 +219,8 @@ def _take(phrase: Phrase, kind: str, match: re.Match[str]) -> None:
             date = month, int(match["d"])
             phrase.dates = (date, date[::-1]) if match.groupdict().get("either") else (date,)
             phrase.year = int(match["y"]) if match["y"] else None
+        case "time" if "less" in named:
+            phrase.time = before_the_hour(int(match["h"]), int(match["less"]))
         case "time":
             hour = int(match["h"] or 12)
             if match["half"] and hour <= 12:
@@ -226,8 +228,6 @@ def _take(phrase: Phrase, kind: str, match: re.Match[str]) -> None:
             part = int(f"{(match['part'] or '.')[1:7]:0<6}")
             phrase.time = datetime.time(hour, int(match["min"] or 0), int(match["s"] or 0), part)
             phrase.is_twelve_hour = len(match["h"] or "") == 1 and not match["half"] and hour > 0
-        case "time before":
-            phrase.time = before_the_hour(int(match["h"]), int(match["min"]))
         case "near":
             phrase.days_ahead = DAYS_AHEAD.get(match[1].casefold())
         case "now":

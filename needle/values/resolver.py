@@ -70,8 +70,9 @@ def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Cal
             written = _unresolved(text, slot, said)
         if written != f"{slot.value}:00" or not any(form.may_omit_seconds for form in slot.forms):
             slot.holder[slot.key] = written
-    _convert_measures([slot for slot in slots if type(slot.value) in (int, float)], said)
-    for slot in slots:
+    numbers = [slot for slot in slots if type(slot.value) in (int, float)]
+    _convert_measures(numbers, said)
+    for slot in numbers:
         _count_back(slot)
     return calls
 

@@ -90,8 +90,8 @@ class Speaker:
             date = month_edge(today, months, 31 if "end" in label else 1)
             return Day(chance.choice(self.words[kind][label]), label, date, kind)
         if kind in ("date", "year", "nth"):
-            years = chance.choice([500, 500, 4000, 15_000 if is_past else 500])
-            ahead = chance.randint(2, {"date": 200, "year": years, "nth": 25}[kind])
+            furthest = chance.choice([500, 500, 4000, 15_000 if is_past else 500])
+            ahead = chance.randint(2, {"date": 200, "year": furthest, "nth": 25}[kind])
             return self.on(today + datetime.timedelta(sign * ahead), kind)
         if kind.endswith("_week"):
             ahead = 7 * STEPS[kind.removesuffix("_week")] + chance.randrange(7) - today.weekday()
