@@ -11,7 +11,7 @@ from training.corpus import ToolSet
 from training.sources.dates_speech import clock_label
 
 # A time alone, or after a day in words.
-LATE_IN_THE_HOUR = re.compile(r"((?:[a-z].* )?)(\d\d):(30|35|40|45|50|55)")
+TIME = re.compile(r"((?:[a-z].* )?)(\d\d):(\d\d)")
 COUNTS_BACK = re.compile(
     r"\b(?:(?:quarter|five|ten|twenty|5|10|20|25) (?:to|till|of)"
     r"|vor|voor|menos|meno|moins|halb|halv|half)\b|差"
@@ -31,11 +31,16 @@ def uncounted(tool_set: ToolSet) -> ToolSet:
 
 def _rewritten(value: Any, shape: Shape, said: set[float]) -> Any:
     if isinstance(value, dict):
-        return {key: _rewritten(item, shape.child(key), said) for key, item in value.items()}
-    time = LATE_IN_THE_HOUR.fullmatch(value) if isinstance(value, str) and forms_of(shape) else None
-    if not time:
-        return value
-    hour, minute = int(time[2]), int(time[3])
-    if said & {minute, hour, hour % 12 or 12} or hour % 12 + 1 not in said:
-        return value
-    return time[1] + clock_label(hour * 60 + minute, counts_back=True)
+        value = {key: _rewritten(item, shape.child(key), said) for key, item in value.items()}
+        hour, minute = value.get("hour"), value.get("minute")
+        if type(hour) is int and type(minute) is int and _is_counted(hour, minute, said):
+            return value | {"hour": hour + 1, "minute": minute - 60}
+    time = TIME.fullmatch(value) if isinstance(value, str) and forms_of(shape) else None
+    if time and _is_counted(hour := int(time[2]), minute := int(time[3]), said):
+        return time[1] + clock_label(hour * 60 + minute, counts_back=True)
+    return value
+
+
+def _is_counted(hour: int, minute: int, said: set[float]) -> bool:
+    """Whether the text names the next hour, and neither number of the label."""
+    return minute in range(30, 60, 5) and hour % 12 + 1 in said and not said & {minute, hour, hour % 12 or 12}
