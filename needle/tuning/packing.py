@@ -23,12 +23,15 @@ class Pack:
         for count, turn in enumerate(turns, 1):
             self.teach(notation.prompt(preamble, turns[:count]), notation.answer(preamble.tools, turn))
 
-    def teach(self, prompt: list[list[int]], answer: list[int]) -> None:
-        """Adds a prompt, with a loss on its answer or on how that starts."""
+    def teach(self, prompt: list[list[int]], answer: list[int], gap: int = 0) -> None:
+        """Adds a prompt, with a loss on its answer or on how that starts.
+
+        `gap` positions stay empty after the first segment, which teaches reading from afar at no cost.
+        """
         node = -1
-        for segment in prompt:
-            for token in segment:
-                node = self._child(node, token)
+        for number, segment in enumerate(prompt):
+            for index, token in enumerate(segment):
+                node = self._child(node, token, gap if (number, index) == (1, 0) else 0)
         *body, last = answer
         for token in body:
             self.predictions.append((node, token))
@@ -36,10 +39,10 @@ class Pack:
         self.predictions.append((node, last))
         self.answers += 1
 
-    def _child(self, parent: int, token: int) -> int:
+    def _child(self, parent: int, token: int, gap: int = 0) -> int:
         if (parent, token) not in self._children:
             self._children[parent, token] = len(self.tokens)
             self.tokens.append(token)
             self.parents.append(parent)
-            self.positions.append(self.positions[parent] + 1 if parent >= 0 else 0)
+            self.positions.append(self.positions[parent] + 1 + gap if parent >= 0 else 0)
         return self._children[parent, token]

@@ -12,6 +12,7 @@ from needle.tuning.network import Network
 from needle.tuning.packing import Pack
 
 SAVE_EVERY = 10
+USUAL_ANSWERS = 50  # in a step
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,10 @@ class Trainer:
 
     def _take(self, step: Step) -> float:
         loss = self.network.loss(step.pack) / step.pack.answers
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        # A sum of gradients grows as the root of their number. Clipped alike, large packs count too little.
+        weight = (step.pack.answers / USUAL_ANSWERS) ** 0.5
+        (loss * weight).backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), weight)
         self._optimiser.param_groups[0]["lr"] = step.rate
         self._optimiser.step()
         self._optimiser.zero_grad()
@@ -86,5 +89,5 @@ class Trainer:
 
 def _digest(steps: list[Step]) -> str:
     return hashlib.sha256(
-        repr([(s.pack.tokens, s.pack.predictions, s.rate) for s in steps]).encode()
+        repr([(s.pack.tokens, s.pack.positions, s.pack.predictions, s.rate) for s in steps]).encode()
     ).hexdigest()
