@@ -21,18 +21,19 @@ Source = Callable[[Path, random.Random], Iterator[ToolSet]]
 
 # Each source, with its share of the tokens.
 SOURCES: dict[str, tuple[Source, float]] = {
-    "commands": (written.commands, 0.07),
-    "apps": (written.apps, 0.25),
-    "assistants": (written.assistants, 0.21),
-    "look_alikes": (written.look_alikes, 0.03),
-    "pasted": (written.pasted, 0.04),
-    "crowd": (crowd.tool_sets, 0.1),
-    "homes": (homes.tool_sets, 0.11),
-    "languages": (languages.tool_sets, 0.08),
-    "dates": (dates.tool_sets, 0.1),
+    "commands": (written.commands, 0.06),
+    "apps": (written.apps, 0.16),
+    "assistants": (written.assistants, 0.48),
+    "look_alikes": (written.look_alikes, 0.02),
+    "pasted": (written.pasted, 0.03),
+    "crowd": (crowd.tool_sets, 0.07),
+    "homes": (homes.tool_sets, 0.07),
+    "languages": (languages.tool_sets, 0.04),
+    "dates": (dates.tool_sets, 0.06),
     "seal": (seal.tool_sets, 0.01),
 }
 LEAST_TOKENS = 1000  # smaller tool sets share a step
+WIDEST_GAP = 2000  # positions between the system text and the request
 SHORT_SYSTEM = 200  # characters that are cheap to show twice
 
 
@@ -61,6 +62,7 @@ def _add(
     alone = dataclasses.replace(whole, tools=compile_tools(tools[:1], tool_set.title))
     is_cheap = len(tools) > 1 and len(tool_set.system) < SHORT_SYSTEM
     show_alone = is_cheap and chance.random() < (0.6 if len(tools) <= 4 else 0.25)
+    gap = chance.randrange(WIDEST_GAP) if chance.random() < 0.5 else 0
     for conversation in tool_set.conversations:
         turns = [_turn(step) for step in conversation]
         needed = {call["name"] for turn in turns for call in turn.calls}
@@ -70,7 +72,7 @@ def _add(
             answer = notation.answer(preamble.tools, turns[count - 1])
             if step.is_name_only:
                 answer = vocabulary.plain(COMPACT.name(step.calls[0]["name"]))
-            pack.teach(notation.prompt(preamble, turns[:count]), answer)
+            pack.teach(notation.prompt(preamble, turns[:count]), answer, gap if preamble is whole else 0)
         if show_alone and needed and first not in needed and chance.random() < 0.1:
             # A request for a sibling tool is the nearest miss there is.
             pack.add(notation, alone, [Turn(turns[0].input)])

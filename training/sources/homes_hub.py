@@ -148,14 +148,16 @@ def make_hub(devices: Sequence[Device], chance: random.Random, intents: Sequence
     is_plain = scheme in ("intent", "prefixed")
     keys = {s: v["names"][0] if is_plain else chance.choice(v["names"]) for s, v in data["slots"].items()}
     hub = Hub(devices, keys, names_take_domain=chance.random() < 0.55)
-    namespace = chance.choice([*data["namespaces"], "", "", ""])
+    common, share = chance.choice(data["namespaces"]), chance.choice([0, 0.5, 0.5, 1])
+    groups = dict.fromkeys(spec["group"] for spec in data["intents"].values())
+    namespaces = {group: common if chance.random() < share else group for group in groups}
     schemas = _schemas(devices, chance, is_plain)
     dropped = [slot for slot in ("floor", "device_class", "kelvin") if chance.random() < 0.15]
     is_told_in_system = chance.random() < 0.4
     rules = []
     for intent in dict.fromkeys(data["same"].get(intent, intent) for intent in intents):
         spec = data["intents"][intent]
-        name = _tool_name(intent, scheme, namespace, chance)
+        name = _tool_name(intent, scheme, namespaces[spec["group"]], chance)
         about = chance.choice(spec["about"])
         if "also" in spec and not is_told_in_system:
             about = f"{about.rstrip('.')}. {chance.choice(spec['also'])}"
@@ -190,10 +192,10 @@ def _tool_name(intent: str, scheme: str, namespace: str, chance: random.Random) 
     camel: str = chance.choice(spec.get("camel", [intent]))
     return {
         "intent": camel,
-        "prefixed": f"{namespace or spec['group']}__{camel}",
+        "prefixed": f"{namespace}__{camel}",
         "camel": snake.title().replace("_", ""),
         "snake": snake,
-        "dotted": f"{namespace or spec['group']}.{snake}",
+        "dotted": f"{namespace}.{snake}",
     }[scheme]
 
 
