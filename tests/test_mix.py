@@ -10,11 +10,12 @@ import pytest
 from needle.protocol import Turn
 from needle.tools.toolset import compile_tools
 from needle.tools.validators import violations
+from needle.tuning.packing import Pack
 from needle.values.phrases import Now
 from needle.values.resolver import resolve
 from needle.values.said import Said
 from tests.support import SHARED, needs_shared, tool
-from training import augment, lengths, mix
+from training import augment, clocks, lengths, mix
 from training.corpus import Step, ToolSet
 from training.sources import dates
 
@@ -53,6 +54,46 @@ def test_a_length_in_another_unit_is_left_for_code_to_convert(text, name, value,
     assert step.calls[0]["arguments"] == {name: label}
     now = Now(datetime.date(2026, 3, 14), None, datetime.UTC)
     assert resolve(step.calls, compile_tools(tools, "tools"), now, Said([Turn(text)], "")) == calls
+
+
+@pytest.mark.parametrize(
+    ("text", "clock", "label"),
+    [
+        ("ten to six", (5, 50), (6, -10)),
+        ("um halb sieben", (6, 30), (7, -30)),
+        ("quarter to twelve at night", (23, 45), (24, -15)),
+        ("half past seven", (7, 30), (7, 30)),
+    ],
+)
+def test_a_time_before_the_hour_is_left_for_code_to_count(text, clock, label):
+    tools = [tool("wake", "Wake.", hour={"type": "integer"}, minute={"type": "integer"})]
+    calls = [{"name": "wake", "arguments": {"hour": clock[0], "minute": clock[1]}}]
+    step = Step("", text, False, copy.deepcopy(calls))
+    clocks.uncounted(ToolSet("alarms", tools, conversations=[[step]]))
+    assert tuple(step.calls[0]["arguments"].values()) == label
+    now = Now(datetime.date(2026, 3, 14), None, datetime.UTC)
+    assert resolve(step.calls, compile_tools(tools, "tools"), now, Said([Turn(text)], "")) == calls
+
+
+def test_a_name_is_lowered_in_request_and_label_alike_unless_the_tools_spell_it():
+    tools = [tool("play", "Play.", song={"type": "string"}, room={"enum": ["Den", "Attic"]})]
+    calls = [{"name": "play", "arguments": {"song": "Salt of the Road", "room": "Den"}}]
+    original = ToolSet(
+        "music", tools, conversations=[[Step("", "Salt of the Road in the Den", False, calls)]]
+    )
+    steps = [augment.vary(original, random.Random(seed)).conversations[0][0] for seed in range(60)]
+    assert {(step.text, *step.calls[0]["arguments"].values()) for step in steps} == {
+        ("Salt of the Road in the Den", "Salt of the Road", "Den"),
+        ("salt of the road in the Den", "salt of the road", "Den"),
+    }
+
+
+def test_a_gap_moves_all_that_follows_the_first_segment():
+    pack = Pack()
+    for request in (4, 5):
+        pack.teach([[1, 2], [3], [request]], [6, 7], gap=100)
+    assert pack.tokens == [1, 2, 3, 4, 6, 5, 6]
+    assert pack.positions == [0, 1, 102, 103, 104, 103, 104]
 
 
 @needs_shared

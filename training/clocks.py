@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from needle.tools.shapes import Shape
-from needle.tools.toolset import compile_tools
 from needle.values.forms import forms_of
 from needle.values.numbers import in_each_language, numbers_in
 from training.corpus import ToolSet
@@ -19,13 +18,10 @@ COUNTS_BACK = re.compile(
 
 
 def uncounted(tool_set: ToolSet) -> ToolSet:
-    """Only a conversation's last label changes, since a prompt shows earlier calls as they were resolved."""
-    tools = compile_tools(tool_set.tools, tool_set.title).tools
-    for *_, step in tool_set.conversations:
+    for (*_, step), call, shape in tool_set.last_calls():
         if not step.is_result and COUNTS_BACK.search(text := step.text.lower()):
             said = numbers_in(" ".join(in_each_language(text)))
-            for call in step.calls:
-                call["arguments"] = _rewritten(call["arguments"], tools[call["name"]].shape, said)
+            call["arguments"] = _rewritten(call["arguments"], shape, said)
     return tool_set
 
 

@@ -4,6 +4,7 @@ import ast
 import datetime
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from typing import Any
 import click
 
 from needle.protocol import Call
+from needle.tools.shapes import Shape
+from needle.tools.toolset import compile_tools
 
 ROOT = Path(__file__).parent
 shared_option = click.option(
@@ -48,6 +51,13 @@ class ToolSet:
     today: datetime.date | None = None
     conversations: list[list[Step]] = field(default_factory=list)
     asks: dict[str, list[str]] = field(default_factory=dict)  # requests labelled by a tool's name alone
+
+    def last_calls(self) -> Iterator[tuple[list[Step], Call, Shape]]:
+        """The calls that may be rewritten as phrases: a prompt shows earlier calls as they were resolved."""
+        tools = compile_tools(self.tools, self.title).tools
+        for steps in self.conversations:
+            for call in steps[-1].calls:
+                yield steps, call, tools[call["name"]].shape
 
 
 def read_folder(folder: Path) -> list[ToolSet]:

@@ -7,7 +7,6 @@ from fractions import Fraction
 from typing import Any
 
 from needle.tools.shapes import Shape
-from needle.tools.toolset import compile_tools
 from needle.values.forms import forms_of
 from needle.values.numbers import numbers_in
 from training.corpus import ToolSet
@@ -17,13 +16,10 @@ UNITS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1
 
 
 def unconverted(tool_set: ToolSet) -> ToolSet:
-    """Only a conversation's last label changes, since a prompt shows earlier calls as they were resolved."""
-    tools = compile_tools(tool_set.tools, tool_set.title).tools
-    for steps in tool_set.conversations:
+    for steps, call, shape in tool_set.last_calls():
         if not steps[-1].is_result:
             said = numbers_in(" ".join(step.text for step in steps).lower())
-            for call in steps[-1].calls:
-                call["arguments"] = _rewritten(call["arguments"], tools[call["name"]].shape, "", said)
+            call["arguments"] = _rewritten(call["arguments"], shape, "", said)
     return tool_set
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from needle.protocol import Turn
 from needle.tools.shapes import Shape
-from needle.tools.toolset import compile_tools
 from needle.values.clock import read_clock
 from needle.values.forms import forms_of
 from needle.values.phrases import DAYS_AHEAD, WEEKDAYS, read_phrase
@@ -20,14 +19,10 @@ STAMP = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::00)?)?")
 
 
 def unresolved(tool_set: ToolSet) -> ToolSet:
-    """Only a conversation's last label changes, since a prompt shows earlier calls as they were resolved."""
-    if not (today := read_clock(tool_set.system).day or tool_set.today):
-        return tool_set
-    tools = compile_tools(tool_set.tools, tool_set.title).tools
-    for steps in tool_set.conversations:
-        text = " ".join(step.text for step in steps).lower()
-        for call in steps[-1].calls:
-            call["arguments"] = _rewritten(call["arguments"], tools[call["name"]].shape, text, today)
+    if today := read_clock(tool_set.system).day or tool_set.today:
+        for steps, call, shape in tool_set.last_calls():
+            text = " ".join(step.text for step in steps).lower()
+            call["arguments"] = _rewritten(call["arguments"], shape, text, today)
     return tool_set
 
 
