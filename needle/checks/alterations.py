@@ -32,6 +32,11 @@ SMALL_UNIT = regex(
     r"|\b(?:centi|milli|per ?cent)|%"
 )
 CLOCK = regex(r"(?<![\d:+-])(\d\d?):(\d\d)")
+OFF_THE_HOUR = regex(
+    r"\b(?:(\d\d?)|quarter|viertel|kwart) (?:min\w* )?(?:(to|till|before|vor|voor)|past|after|nach|over)"
+    r" (\d\d?)(?![\d:])"
+)
+CLOCK_OR_COUNT = regex(r"(?<![\d:+-])(\d\d?)(?::|( minus ))(\d\d?)")
 NAMES_AN_HOUR = regex(r"\bat \d\d?\b|\d ?[ap]\.?m\b|\d:\d\d|o.clock")
 HALF_OF_DAY = regex(r"(?<![\d:.])(\d\d?)(?:[:.]\d\d)? ?([ap])\.?m\b")
 NAMES_A_LENGTH = regex(r"minut|hour|second|\bmins?\b|\bhrs?\b|\dh\b|noon|night")
@@ -121,6 +126,15 @@ def is_other_time(value: str, text: str, described: str, numbers: Callable[[], s
     hours = {number for number in said if number <= 24}
     near = {one + sign * other for one in hours for other in hours - {one} | {0} for sign in (1, -1)}
     return not {hour % 12, (hour + bool(minute)) % 12} & {number % 12 for number in near}
+
+
+def is_on_wrong_side(value: str, text: str) -> bool:
+    """20:25 for "25 to 8", or the model's `20 minus 15` for "quarter past 8"."""
+    if not (clock := CLOCK_OR_COUNT.search(value)):
+        return False
+    hour, minutes, is_before = int(clock[1]) % 12, int(clock[3]), bool(clock[2])
+    said = {(int(h) % 12, int(m or 15), bool(before)) for m, before, h in OFF_THE_HOUR.findall(text)}
+    return (hour, minutes, not is_before) in said and (hour, minutes, is_before) not in said
 
 
 def changes_words(words: list[str], said: list[str]) -> bool:

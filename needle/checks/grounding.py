@@ -238,6 +238,8 @@ class Evidence:
             return support
         if self._has(value, ADDRESS_EDGES if EMAIL.fullmatch(value) else WORD_EDGES):
             return Support.STATED
+        if alterations.is_on_wrong_side(value, self._text):
+            return Support.ALTERED
         if value not in rules and alterations.is_other_time(
             value, self._text, f"{name} {rules}", lambda: self._numbers_in_any_language
         ):
