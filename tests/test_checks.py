@@ -474,9 +474,7 @@ def test_only_a_plain_prohibition_is_negation(text, forbidden):
 
 
 @pytest.mark.parametrize(("text", "forbidden"), PROHIBITIONS)
-def test_the_model_knows_a_prohibition(server, request, text, forbidden):
-    if text.startswith(("don't stop", "don't play jazz,")):
-        request.applymarker(pytest.mark.xfail(reason="the model takes the whole request as forbidden"))
+def test_the_model_knows_a_prohibition(server, text, forbidden):
     reply = server.complete(text, tools=[tool("play", "Play music.", title=TEXT)])
     assert (reply["reason"] == "negated") is forbidden
 

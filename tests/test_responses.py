@@ -251,7 +251,6 @@ def test_a_required_call_after_results_is_the_next_step_or_the_last_tool(client)
     ]
 
 
-@pytest.mark.xfail(reason="the model copies values into a record, and does not compose a sentence there")
 def test_a_record_can_hold_an_answer_in_words(client):
     ((_, arguments),) = after_the_order(client, "where is order A17", function("reply", answer=TEXT))
     assert "shipped" in arguments["answer"]
@@ -362,11 +361,7 @@ DONE = {"speech": {}, "response_type": "action_done", "data": {"success": [{"typ
     ("text", "expected"),
     [
         ("add rye bread too", ("todo__HassListAddItem", {"item": "rye bread", "name": "Groceries"})),
-        pytest.param(
-            "set a timer for 5 minutes",
-            ("intent__HassStartTimer", {"minutes": 5}),
-            marks=pytest.mark.xfail(reason="the model misses tools in the middle of a long prompt"),
-        ),
+        ("set a timer for 5 minutes", ("intent__HassStartTimer", {"minutes": 5})),
     ],
 )
 def test_home_assistants_conversation(client, text, expected):
