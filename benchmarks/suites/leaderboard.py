@@ -11,7 +11,9 @@ from typing import Any
 from benchmarks.suites.question import Question, spread
 from build.downloads import download
 from needle.cases import same
+from needle.errors import InputError
 from needle.protocol import Call
+from needle.tools.toolset import compile_tools
 
 BFCL_WHEEL = (
     "https://files.pythonhosted.org/packages/ba/41/ed458527c770c50225b60bae3b0c3444b26804ee455fa2d8f187018d2cb2/"
@@ -45,7 +47,16 @@ def bfcl_tools(chance: random.Random) -> list[dict[str, Any]]:
     categories = (*BFCL_CATEGORIES, "parallel_multiple", "simple_java", "simple_javascript", *BFCL_LIVE)
     entries = [entry for category in categories for entry in _entries(category)]
     tools = list({tool["name"]: tool for entry in entries for tool in entry["function"]}.values())
-    return chance.sample(tools, len(tools))
+    return list(filter(_is_servable, chance.sample(tools, len(tools))))
+
+
+def _is_servable(tool: dict[str, Any]) -> bool:
+    """Some functions have Java's types, which are not JSON Schema's."""
+    try:
+        compile_tools([tool], "the leaderboard")
+    except InputError:
+        return False
+    return True
 
 
 def is_open(line: bytes) -> bool:
