@@ -126,6 +126,10 @@ class Hub:
         return {"name": tool["name"], "arguments": in_order}
 
 
+def _groups() -> list[str]:
+    return list(dict.fromkeys(spec["group"] for spec in load("homes_hub")["intents"].values()))
+
+
 def choose_intents(chance: random.Random, count: int, wanted: Sequence[str] = ()) -> list[str]:
     """`count` intents: the wanted ones, the usual ones of a large set, then look-alikes group by group."""
     data = load("homes_hub")
@@ -133,7 +137,7 @@ def choose_intents(chance: random.Random, count: int, wanted: Sequence[str] = ()
     chosen = [intent for intent in chosen if intent in data["intents"]]
     if count > 4:
         chosen += [*SWITCHES, "HassGetState", "HassLightSet"]
-    groups = list(dict.fromkeys(spec["group"] for spec in data["intents"].values()))
+    groups = _groups()
     for group in chance.sample(groups, len(groups)):
         members = [intent for intent, spec in data["intents"].items() if spec["group"] == group]
         chosen += chance.sample(members, chance.randint((len(members) + 1) // 2, len(members)))
@@ -149,8 +153,7 @@ def make_hub(devices: Sequence[Device], chance: random.Random, intents: Sequence
     keys = {s: v["names"][0] if is_plain else chance.choice(v["names"]) for s, v in data["slots"].items()}
     hub = Hub(devices, keys, names_take_domain=chance.random() < 0.55)
     common, share = chance.choice(data["namespaces"]), chance.choice([0, 0.5, 0.5, 1])
-    groups = dict.fromkeys(spec["group"] for spec in data["intents"].values())
-    namespaces = {group: common if chance.random() < share else group for group in groups}
+    namespaces = {group: common if chance.random() < share else group for group in _groups()}
     schemas = _schemas(devices, chance, is_plain)
     dropped = [slot for slot in ("floor", "device_class", "kelvin") if chance.random() < 0.15]
     is_told_in_system = chance.random() < 0.4
