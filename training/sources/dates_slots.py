@@ -14,10 +14,11 @@ Labels = tuple[str, list[Any]]  # the words, and a label for each parameter
 LENGTHS = {
     "second": [10, 20, 30, 45, 90],
     "minute": [1, 2, 3, 5, 8, 10, 12, 15, 20, 25, 30, 30, 40, 45, 50, 75, 90, 90, 100, 135, 150],
-    "hour": [1, 1, 2, 2, 3, 4, 6, 8, 12, 24],
-    "day": [1, 2, 3, 5, 10],
-    "week": [1, 2, 3],
+    "hour": [1, 1, 2, 2, 3, 4, 6, 8, 12, 24, 36, 48],
+    "day": [1, 2, 3, 5, 7, 10, 14],
+    "week": [1, 2, 3, 4, 6, 8],
 }
+NAMED_MINUTES = (15, 30, 30, 30, 45, 90, 150)  # as in "half an hour"
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def slot(kind: str, ways: dict[str, Any], is_past: bool, chance: random.Random) 
         return Slot(
             dict.fromkeys(fields, chance.choice(ways["own_words"])), lambda s: _own(s, say(s, is_past))
         )
-    if kind == "time" and chance.random() < 0.3:
+    if kind == "time" and chance.random() < 0.35:
         hour, minute = ({"type": "integer", "minimum": 0, "maximum": most} for most in (23, 59))
         return Slot({"hour": hour, "minute": minute}, _hour_and_minute)
     return Slot(fields, lambda speaker: say(speaker, is_past))
@@ -74,7 +75,9 @@ def _own(speaker: Speaker, labels: Labels) -> Labels:
 
 def _minutes(speaker: Speaker) -> int:
     chance = speaker.chance
-    minute: int = chance.choice([0] * 7 + [30] * 4 + [15, 45, 45, 45, *range(5, 60, 5), chance.randrange(60)])
+    if chance.random() < 0.04:
+        return chance.choice([0, 0, 720])  # midnight and noon have names
+    minute: int = chance.choice([0] * 7 + [15, 30, 45] * 3 + [*range(5, 60, 5), 35, chance.randrange(60)])
     hour: int = chance.choice([*range(24), *range(5, 23)])
     return hour * 60 + minute
 
@@ -197,6 +200,8 @@ def _length(speaker: Speaker, is_past: bool, unit: str, among: str = "") -> Labe
     count = speaker.chance.choice(
         [n for n in LENGTHS[spoken] if unit != "hour" or spoken != "minute" or n % 15 == 0]
     )
+    if spoken == "minute" and speaker.chance.random() < 0.4:
+        count = speaker.chance.choice(NAMED_MINUTES)
     text, label = speaker.length(count, spoken)
     smaller = [each for each in itertools.takewhile(spoken.__ne__, LENGTHS) if each in units]
     if smaller and count < 10 and speaker.chance.random() < 0.25:

@@ -2,7 +2,7 @@
 # In a clock: H and HH count to 24, h to 12, n is the next hour, r the minutes to it, and a w means in words.
 en:
   numbers: zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty
-  tens: {25: twenty-five, 30: thirty, 35: thirty five, 40: forty, 45: forty-five, 50: fifty, 55: fifty five, 90: ninety}
+  tens: {24: twenty four, 25: twenty-five, 30: thirty, 35: thirty five, 36: thirty-six, 40: forty, 45: forty-five, 48: forty eight, 50: fifty, 55: fifty five, 90: ninety}
   ordinals: first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth twenty-first twenty-second twenty-third twenty-fourth twenty-fifth twenty-sixth twenty-seventh twenty-eighth twenty-ninth thirtieth thirty-first
   weekdays: Monday Tuesday Wednesday Thursday Friday Saturday Sunday
   months: January February March April May June July August September October November December
@@ -48,7 +48,7 @@ en:
     to: ["{r} to {n} {part}", "{rw} to {nw} {part}", "{r} to {n} {ap}", "{r} to {n}", "{rw} to {nw} {ap}", "{r} minutes before {n}{ap}", "{r} minutes to {nw}"]
     any: ["{h}:{MM}{ap}", "{h}:{MM}{ap}", "{h}:{MM} {ap}", "{h}:{MM}", "{h}.{MM}{ap}", "{HH}:{MM}", "{HH}:{MM}", "{h}:{MM} {part}", "{hw} {mw} {ap}", "{h} {MM} {ap}", "{h}{MM} {ap}"]
   noon: [noon, midday]
-  midnight: [midnight, 12 midnight, 12 at night]
+  midnight: [midnight, 12 midnight, 12 at night, 12am]
   at: ["at {t}", "at {t}", "at {t}", "at {t}", "at {t}", "at {t} sharp", "at around {t}"]
   moment: ["{day} {at}", "{day} {at}", "{day} {at}", "{at} {day}", "{day}, {at}"]
   joined: "{day} {dp} at {t}"
@@ -61,6 +61,7 @@ en:
   fixes: {later today morning: this morning, later today afternoon: this afternoon, later today evening: this evening, later today night: tonight, today morning: this morning, today afternoon: this afternoon, today evening: tonight, today night: tonight, yesterday night: last night, before last night: before yesterday night}
 de:
   numbers: null eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf dreizehn vierzehn fünfzehn sechzehn siebzehn achtzehn neunzehn zwanzig
+  tens: {24: vierundzwanzig, 25: fünfundzwanzig, 30: dreißig, 36: sechsunddreißig, 40: vierzig, 45: fünfundvierzig, 48: achtundvierzig, 50: fünfzig, 90: neunzig}
   weekdays: Montag Dienstag Mittwoch Donnerstag Freitag Samstag Sonntag
   months: Januar Februar März April Mai Juni Juli August September Oktober November Dezember
   near: {today: [heute], tomorrow: [morgen], day after tomorrow: [übermorgen], yesterday: [gestern], day before yesterday: [vorgestern]}
@@ -79,20 +80,20 @@ de:
   periods: {this week: diese Woche, last week: letzte Woche, next week: nächste Woche, last month: letzten Monat, this month: diesen Monat}
   units: {second: [Sekunde, Sekunden], minute: [Minute, Minuten], hour: [Stunde, Stunden], day: [Tag, Tagen], week: [Woche, Wochen], month: [Monat, Monaten]}
   one: {hour: einer Stunde, week: einer Woche, month: einem Monat}
-  lengths: {30 minutes: [einer halben Stunde], 15 minutes: [einer Viertelstunde], 90 minutes: [anderthalb Stunden, eineinhalb Stunden], 45 minutes: [einer Dreiviertelstunde]}
+  lengths: {30 minutes: [einer halben Stunde], 15 minutes: [einer Viertelstunde], 90 minutes: [anderthalb Stunden, eineinhalb Stunden], 45 minutes: [einer Dreiviertelstunde], 150 minutes: [zweieinhalb Stunden], 30 seconds: [einer halben Minute]}
   and: [" und "]
   parts: [morgens, nachmittags, abends, abends]
   day_parts: [früh, Nachmittag, Abend, Abend]
   clock:
     0: ["{H} Uhr", "{H} Uhr", "{h} Uhr {part}", "{hw} Uhr {part}", "{hw}"]
-    15: ["Viertel nach {hw}", "Viertel nach {h} {part}"]
+    15: ["Viertel nach {hw}", "Viertel nach {h} {part}", "viertel nach {hw} {part}", "Viertel nach {h}"]
     30: ["halb {nw}", "halb {n} {part}", "halb {nw} {part}"]
     45: ["Viertel vor {nw}", "Viertel vor {n} {part}"]
     past: ["{m} nach {h} {part}", "{mw} nach {hw}"]
     to: ["{r} vor {n} {part}", "{rw} vor {nw}"]
     any: ["{H}:{MM} Uhr", "{HH}:{MM}", "{H}.{MM} Uhr", "{H} Uhr {m}"]
   noon: [Mittag, zwölf Uhr mittags]
-  midnight: [Mitternacht, zwölf Uhr nachts]
+  midnight: [Mitternacht, zwölf Uhr nachts, 12 Uhr in der Nacht, 0 Uhr]
   at: ["um {t}"]
   joined: "{day} {dp} um {t}"
   between: ["von {a} bis {b}", "zwischen {a} und {b}"]
@@ -104,6 +105,7 @@ de:
   fixes: {eins Uhr: ein Uhr, für einer halben: für eine halbe, für einer: für eine, vom morgen: von morgen, vom heute: von heute}
 es:
   numbers: cero una dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince dieciséis diecisiete dieciocho diecinueve veinte
+  tens: {24: veinticuatro, 25: veinticinco, 30: treinta, 36: treinta y seis, 40: cuarenta, 45: cuarenta y cinco, 48: cuarenta y ocho, 50: cincuenta, 90: noventa}
   weekdays: lunes martes miércoles jueves viernes sábado domingo
   months: enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre
   near: {today: [hoy], tomorrow: [mañana], day after tomorrow: [pasado mañana], yesterday: [ayer], day before yesterday: [anteayer]}
@@ -121,7 +123,7 @@ es:
   periods: {this week: esta semana, last week: la semana pasada, next week: la semana que viene, last month: el mes pasado, this month: este mes}
   units: {second: [segundo, segundos], minute: [minuto, minutos], hour: [hora, horas], day: [día, días], week: [semana, semanas], month: [mes, meses]}
   one: {hour: una hora, week: una semana, month: un mes}
-  lengths: {30 minutes: [media hora], 15 minutes: [un cuarto de hora], 90 minutes: [hora y media]}
+  lengths: {30 minutes: [media hora], 15 minutes: [un cuarto de hora], 90 minutes: [hora y media], 45 minutes: [tres cuartos de hora], 150 minutes: [dos horas y media], 30 seconds: [medio minuto]}
   and: [" y "]
   parts: [de la mañana, de la tarde, de la tarde, de la noche]
   clock:
@@ -141,6 +143,7 @@ es:
   fixes: {las una: la una, "las 1 ": "la 1 ", "las 1:": "la 1:", "~": " "}
 nl:
   numbers: nul één twee drie vier vijf zes zeven acht negen tien elf twaalf dertien veertien vijftien zestien zeventien achttien negentien twintig
+  tens: {24: vierentwintig, 25: vijfentwintig, 30: dertig, 36: zesendertig, 40: veertig, 45: vijfenveertig, 48: achtenveertig, 50: vijftig, 90: negentig}
   weekdays: maandag dinsdag woensdag donderdag vrijdag zaterdag zondag
   months: januari februari maart april mei juni juli augustus september oktober november december
   near: {today: [vandaag], tomorrow: [morgen], day after tomorrow: [overmorgen], yesterday: [gisteren], day before yesterday: [eergisteren]}
@@ -160,7 +163,7 @@ nl:
   periods: {this week: deze week, last week: vorige week, next week: volgende week, last month: vorige maand, this month: deze maand}
   units: {second: [seconde, seconden], minute: [minuut, minuten], hour: [uur, uur], day: [dag, dagen], week: [week, weken], month: [maand, maanden]}
   one: {hour: een uur, week: een week, month: een maand}
-  lengths: {30 minutes: [een half uur], 15 minutes: [een kwartier], 45 minutes: [drie kwartier], 90 minutes: [anderhalf uur]}
+  lengths: {30 minutes: [een half uur], 15 minutes: [een kwartier], 45 minutes: [drie kwartier], 90 minutes: [anderhalf uur], 150 minutes: [tweeënhalf uur], 30 seconds: [een halve minuut]}
   and: [" en "]
   parts: ["'s ochtends", "'s middags", "'s avonds", "'s avonds"]
   day_parts: ["~ochtend", "~middag", "~avond", "~avond"]
@@ -172,7 +175,7 @@ nl:
     past: ["{m} over {h} {part}", "{mw} over {hw}"]
     to: ["{r} voor {n} {part}", "{rw} voor {nw}"]
     any: ["{HH}:{MM}", "{H}.{MM} uur"]
-  midnight: [middernacht]
+  midnight: [middernacht, "12 uur 's nachts"]
   at: ["om {t}"]
   joined: "{day} {dp} om {t}"
   between: ["van {a} tot {b}", "tussen {a} en {b}"]
@@ -184,7 +187,7 @@ nl:
   fixes: {"vandaag ~": van, "gisteren ~": gister, " ~": ""}
 it:
   numbers: zero una due tre quattro cinque sei sette otto nove dieci undici dodici tredici quattordici quindici sedici diciassette diciotto diciannove venti
-  tens: {24: ventiquattro, 25: venticinque, 30: trenta, 40: quaranta, 45: quarantacinque, 50: cinquanta, 90: novanta}
+  tens: {24: ventiquattro, 25: venticinque, 30: trenta, 36: trentasei, 40: quaranta, 45: quarantacinque, 48: quarantotto, 50: cinquanta, 90: novanta}
   weekdays: lunedì martedì mercoledì giovedì venerdì sabato domenica
   months: gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre
   near: {today: [oggi], tomorrow: [domani], day after tomorrow: [dopodomani], yesterday: [ieri], day before yesterday: ["l'altro ieri"]}
@@ -202,7 +205,7 @@ it:
   periods: {this week: questa settimana, last week: la settimana scorsa, next week: la prossima settimana, last month: il mese scorso, this month: questo mese}
   units: {second: [secondo, secondi], minute: [minuto, minuti], hour: [ora, ore], day: [giorno, giorni], week: [settimana, settimane], month: [mese, mesi]}
   one: {minute: un minuto, hour: "un'ora", day: un giorno, week: una settimana, month: un mese}
-  lengths: {30 minutes: ["mezz'ora"], 15 minutes: ["un quarto d'ora"], 45 minutes: ["tre quarti d'ora"], 90 minutes: ["un'ora e mezza"]}
+  lengths: {30 minutes: ["mezz'ora"], 15 minutes: ["un quarto d'ora"], 45 minutes: ["tre quarti d'ora"], 90 minutes: ["un'ora e mezza"], 150 minutes: [due ore e mezza], 30 seconds: [mezzo minuto]}
   and: [" e "]
   parts: [di mattina, del pomeriggio, di sera, di sera]
   day_parts: [mattina, pomeriggio, sera, sera]
@@ -212,7 +215,7 @@ it:
     30: ["{hw} e mezza {part}", "{h} e mezza", "{hw} e trenta"]
     45: ["{nw} meno un quarto {part}", "{n} meno un quarto"]
     past: ["{h} e {m} {part}", "{hw} e {mw}", "{hw} e {mw} {part}"]
-    to: ["{n} meno {r} {part}", "{nw} meno {rw}"]
+    to: ["{n} meno {r} {part}", "{nw} meno {rw}", "{n} meno {r}"]
     any: ["{HH}:{MM}", "{H}.{MM}", "{h}:{MM} {part}"]
   noon: [mezzogiorno]
   midnight: [mezzanotte]
@@ -298,6 +301,7 @@ pt:
   fixes: {às uma: à uma, na sáb: no sáb, na dom: no dom, nesta sáb: neste sáb, nesta dom: neste dom, na próxima sáb: no próximo sáb, na próxima dom: no próximo dom, na última sáb: no último sáb, na última dom: no último dom, duas dias: dois dias, duas meses: dois meses, duas minutos: dois minutos}
 zh:
   numbers: 零 一 两 三 四 五 六 七 八 九 十 十一 十二 十三 十四 十五 十六 十七 十八 十九 二十
+  tens: {24: 二十四, 25: 二十五, 30: 三十, 36: 三十六, 40: 四十, 45: 四十五, 48: 四十八, 50: 五十, 90: 九十}
   weekdays: 一 二 三 四 五 六 日
   months: 一月 二月 三月 四月 五月 六月 七月 八月 九月 十月 十一月 十二月
   near: {today: [今天], tomorrow: [明天], day after tomorrow: [后天], yesterday: [昨天], day before yesterday: [前天]}
@@ -312,8 +316,9 @@ zh:
   ago: ["{x}前"]
   periods: {this week: 这周, last week: 上周, next week: 下周, last month: 上个月, this month: 这个月}
   units: {second: [秒, 秒], minute: [分钟, 分钟], hour: [小时, 个小时], day: [天, 天], week: [周, 周], month: [个月, 个月]}
+  short: {hour: [小时, 个钟头], week: [个星期, 个礼拜, 星期]}
   one: {hour: 一个小时, week: 一周, month: 一个月}
-  lengths: {30 minutes: [半小时, 半个小时], 90 minutes: [一个半小时], 15 minutes: [一刻钟]}
+  lengths: {30 minutes: [半小时, 半个小时], 90 minutes: [一个半小时], 15 minutes: [一刻钟], 150 minutes: [两个半小时], 30 seconds: [半分钟], 2 weeks: [两个星期]}
   and: [""]
   parts: [上午, 下午, 晚上, 晚上]
   clock:
