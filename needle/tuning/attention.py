@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from needle.tuning.frozen import are_weighty, fused, squared_sizes
+from needle.tuning.frozen import fused, relative, squared_sizes, weighty
 from needle.tuning.packing import Pack
 
 QUERY_BLOCK = 64
+KEY_BLOCK = 128
 
 Block = tuple[Tensor, Tensor]  # the keys that some query of a block can see, and a mask for each query
 
@@ -31,7 +32,7 @@ class TreeAttention:
                 sees[node] |= sees[parent]
         self._blocks: list[Block] = []
         for rows in torch.from_numpy(sees).to(device).split(QUERY_BLOCK):
-            keys = rows.any(0).nonzero().flatten()
+            keys = weighty(rows.any(0).float(), KEY_BLOCK).sort().values
             mask = torch.where(rows[:, keys], 0.0, -torch.inf).to(precision)
             self._blocks.append((keys, mask.repeat_interleave(self._heads // self._kv_heads, dim=0)))
 
@@ -71,15 +72,15 @@ class BlockAttention(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
         rows, pairs = ctx.saved_tensors
         to_rows, to_pairs = torch.zeros_like(rows), torch.zeros_like(pairs, dtype=torch.float32)
-        marks, start = are_weighty(squared_sizes(gradient.transpose(0, 1).flatten(1))), 0
+        sizes, start = relative(squared_sizes(gradient.transpose(0, 1).flatten(1))), 0
         for visible, mask in ctx.blocks:
-            kept = marks[start : start + len(mask)].nonzero().flatten()
+            kept = weighty(sizes[start : start + len(mask)], 32)
             places, start = kept + start, start + len(mask)
             if not len(kept):
                 continue
             keys, values = _gather(pairs, visible)
             queries, to_mixed = rows.index_select(1, places), gradient.index_select(1, places)
-            weights = _weights(queries @ keys.mT, mask[kept])
+            weights = _weights(queries @ keys.mT, mask.index_select(0, kept))
             to_scores = torch._softmax_backward_data(to_mixed @ values.mT, weights, 2, weights.dtype)
             to_rows.index_copy_(1, places, to_scores @ keys)
             to_both = torch.stack([queries.mT @ to_scores, to_mixed.mT @ weights])

@@ -116,20 +116,30 @@ class AdaptedProduct(torch.autograd.Function):
         rows, down, up, low = ctx.saved_tensors
         # A prompt's first token has huge activations, so it moves the adapter however small its gradient.
         sizes = squared_sizes(gradient)
-        kept = (are_weighty(sizes) | are_weighty(sizes * squared_sizes(rows))).nonzero().flatten()
-        gradient, to_rows = gradient[kept], None
+        kept = weighty(torch.maximum(relative(sizes), relative(sizes * squared_sizes(rows))), 64)
+        gradient, to_rows = gradient.index_select(0, kept), None
         low_gradient = gradient @ up
         if ctx.needs_input_grad[0]:
-            to_rows = torch.zeros_like(rows)
-            to_rows[kept] = ctx.back(gradient).addmm_(low_gradient, down)
-        return to_rows, low_gradient.T @ rows[kept], (low[kept].T @ gradient).T, None, None
+            to_kept = ctx.back(gradient).addmm_(low_gradient, down)
+            to_rows = torch.zeros_like(rows).index_copy_(0, kept, to_kept)
+        to_down = low_gradient.T @ rows.index_select(0, kept)
+        return to_rows, to_down, (low[kept].T @ gradient).T, None, None
 
 
+@fused
 def squared_sizes(rows: Tensor) -> Tensor:
-    sizes: Tensor = torch.linalg.vector_norm(rows, dim=1, dtype=torch.float32)
-    return sizes.square()
+    return rows.float().square().sum(1)
 
 
-def are_weighty(sizes: Tensor) -> Tensor:
-    """Marks the rows that matter. The others belong to answers that are right already, or to idle tools."""
-    return sizes >= NEGLIGIBLE * sizes.quantile(0.95)
+def relative(sizes: Tensor) -> Tensor:
+    """Against a large row's."""
+    return sizes / sizes.quantile(0.95).clamp_min(1e-30)
+
+
+def weighty(sizes: Tensor, multiple: int) -> Tensor:
+    """The rows that matter. The others belong to answers that are right already, or to idle tools.
+
+    Their number is rounded up, since torch compiles a product anew for each shape that it has not met.
+    """
+    count = int((sizes >= NEGLIGIBLE).sum())
+    return sizes.topk(min(len(sizes), count + -count % multiple), sorted=False).indices

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from torch import distributed
 
 from needle.tuning.network import Network
 from needle.tuning.packing import Pack
@@ -17,15 +18,23 @@ USUAL_ANSWERS = 50  # in a step
 
 @dataclass(frozen=True)
 class Step:
-    pack: Pack
+    packs: list[Pack]
     rate: float
+
+    @property
+    def tokens(self) -> int:
+        return sum(len(pack.tokens) for pack in self.packs)
+
+    @property
+    def answers(self) -> int:
+        return sum(pack.answers for pack in self.packs)
 
 
 def schedule(packs: list[Pack], first_rate: float, last_rate: float, warm_up: int) -> list[Step]:
     """A linear ramp between the two rates, entered over `warm_up` steps."""
     return [
         Step(
-            pack,
+            [pack],
             min(1, (index + 1) / (warm_up + 1))
             * (first_rate + (last_rate - first_rate) * index / len(packs)),
         )
@@ -34,7 +43,10 @@ def schedule(packs: list[Pack], first_rate: float, last_rate: float, warm_up: in
 
 
 class Trainer:
-    def __init__(self, seed: int, threads: int) -> None:
+    """Several processes of a `torch.distributed` group share each step's packs, and the first reports."""
+
+    def __init__(self, seed: int, threads: int, rank: int = 0, processes: int = 1) -> None:
+        self._rank, self._processes = rank, processes
         torch.manual_seed(seed)
         torch.set_num_threads(threads)
         device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
@@ -50,7 +62,9 @@ class Trainer:
         for number, step in enumerate(steps[done:], done + 1):
             started = time.monotonic()
             loss = self._take(step)
-            speed = len(step.pack.tokens) / (time.monotonic() - started)
+            if self._rank:
+                continue
+            speed = step.tokens / (time.monotonic() - started)
             print(
                 f"step {number}/{len(steps)}: loss {loss:.3f} an answer, {speed:.0f} tokens/s",
                 file=sys.stderr,
@@ -66,10 +80,15 @@ class Trainer:
                 checkpoint.with_suffix(".partial").replace(checkpoint)
 
     def _take(self, step: Step) -> float:
-        loss = self.network.loss(step.pack) / step.pack.answers
-        # A sum of gradients grows as the root of their number. Clipped alike, large packs count too little.
-        weight = (step.pack.answers / USUAL_ANSWERS) ** 0.5
-        (loss * weight).backward()
+        # A sum of gradients grows as the root of their number. Clipped alike, large steps count too little.
+        weight, loss = (step.answers / USUAL_ANSWERS) ** 0.5, torch.zeros(())
+        for pack in step.packs[self._rank :: self._processes]:
+            share = self.network.loss(pack) / step.answers
+            (share * weight).backward()
+            loss += share.item()
+        if self._processes > 1:
+            for part in (loss, *(parameter.grad for parameter in self.network.parameters())):
+                distributed.all_reduce(part)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), weight)
         self._optimiser.param_groups[0]["lr"] = step.rate
         self._optimiser.step()
@@ -88,6 +107,5 @@ class Trainer:
 
 
 def _digest(steps: list[Step]) -> str:
-    return hashlib.sha256(
-        repr([(s.pack.tokens, s.pack.positions, s.pack.predictions, s.rate) for s in steps]).encode()
-    ).hexdigest()
+    taken = [(pack.tokens, pack.positions, pack.predictions, s.rate) for s in steps for pack in s.packs]
+    return hashlib.sha256(repr(taken).encode()).hexdigest()
