@@ -483,3 +483,19 @@ def test_a_prohibition_can_be_what_a_tool_does(server):
     cookies = tool("set_cookies", "Set the cookie policy.", policy={"enum": ["allow", "block"]})
     reply = server.complete("don't allow cookies", tools=[cookies])
     assert reply["function_calls"] == [call("set_cookies", policy="block")]
+
+
+@pytest.mark.parametrize(
+    ("text", "written", "resolved", "faults"),
+    [
+        ("wake me at 25 to 11", (11, 25), (11, 25), ["wake.minute"]),
+        ("wake me at 25 to 11", (11, -25), (10, 35), []),
+        ("wake me at 25 past 11", (11, 25), (11, 25), []),
+        ("um Viertel nach 8 abends", (20, -15), (19, 45), ["wake.minute"]),
+    ],
+)
+def test_a_separate_minute_on_the_wrong_side_of_its_hour_is_withheld(text, written, resolved, faults):
+    tools = compile_tools([tool("wake", hour=NUMBER, minute=NUMBER)], "tools")
+    before, after = ([call("wake", hour=hour, minute=minute)] for hour, minute in (written, resolved))
+    findings = check(after, tools, Evidence(text), lambda _: 1.0, written=before)
+    assert [fault.name for fault in findings.faults] == faults

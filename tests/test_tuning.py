@@ -1,6 +1,7 @@
 """Checks that need torch: `uv run --extra tuning --group reference pytest -m tuning`."""
 
 import json
+import random
 
 import numpy as np
 import pytest
@@ -147,3 +148,14 @@ def test_finetune_teaches_what_the_tools_do_not_say(tmp_path):
     assert run("--finetune", cases, "--epochs", 20).returncode == 0
     assert (tmp_path / "scenes.gguf").read_text() == "mine"
     assert "all: 8/8" in run("--eval", cases, "--model", tmp_path / "scenes-2.gguf").stdout
+
+
+def test_a_step_pairs_packs_of_like_size_and_loses_none():
+    from training.train import paired
+
+    packs = [Pack() for _ in range(80)]
+    for size, pack in zip(random.Random(1).sample(range(80), 80), packs, strict=True):
+        pack.teach([[5] * (size + 1)], [6])
+    pairs = paired(packs, random.Random(1))
+    assert sorted(id(pack) for pair in pairs for pack in pair) == sorted(map(id, packs))
+    assert max(len(long.tokens) - len(short.tokens) for short, long in pairs) < 10

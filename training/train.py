@@ -82,7 +82,9 @@ def work(rank: int, run: Run, meeting: str) -> None:
 @click.option("--seed", default=SEED, help="Another seed draws other examples.")
 @click.option("--rate", default=2e-4, help="The highest learning rate.")
 @click.option("--cooling", default=0.7, help="The share of the run over which the rate falls to nothing.")
-@click.option("--processes", type=click.IntRange(1, 2), default=2, help="1 halves the memory, and suits a GPU.")
+@click.option(
+    "--processes", type=click.IntRange(1, 2), default=2, help="1 halves the memory, and suits a GPU."
+)
 @click.option("--output", type=click.Path(path_type=Path), default=ADAPTER, show_default="needle's adapter")
 @shared_option
 def main(

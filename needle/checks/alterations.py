@@ -128,13 +128,16 @@ def is_other_time(value: str, text: str, described: str, numbers: Callable[[], s
     return not {hour % 12, (hour + bool(minute)) % 12} & {number % 12 for number in near}
 
 
-def is_on_wrong_side(value: str, text: str) -> bool:
-    """20:25 for "25 to 8", or the model's `20 minus 15` for "quarter past 8"."""
-    if not (clock := CLOCK_OR_COUNT.search(value)):
-        return False
-    hour, minutes, is_before = int(clock[1]) % 12, int(clock[3]), bool(clock[2])
-    said = {(int(h) % 12, int(m or 15), bool(before)) for m, before, h in OFF_THE_HOUR.findall(text)}
-    return (hour, minutes, not is_before) in said and (hour, minutes, is_before) not in said
+def written_clock(value: str) -> tuple[int, int] | None:
+    """The hour, and the minutes past it, which are negative in the model's `20 minus 25`."""
+    clock = CLOCK_OR_COUNT.search(value)
+    return (int(clock[1]), int(clock[3]) * (-1 if clock[2] else 1)) if clock else None
+
+
+def is_on_wrong_side(hour: int, minutes: int, text: str) -> bool:
+    """25 minutes past 20 for "25 to 8", or -15 for "quarter past 8"."""
+    said = {(int(h) % 12, int(m or 15) * (-1 if to else 1)) for m, to, h in OFF_THE_HOUR.findall(text)}
+    return (hour % 12, -minutes) in said and (hour % 12, minutes) not in said
 
 
 def changes_words(words: list[str], said: list[str]) -> bool:

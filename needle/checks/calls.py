@@ -13,6 +13,7 @@ from needle.tools.shapes import Shape
 from needle.tools.toolset import Tool, ToolSet
 from needle.tools.validators import WRONG_FORM, violations
 from needle.values.layouts import lacks_form
+from needle.values.resolver import hour_beside
 
 REASONS: tuple[Reason, ...] = (
     "missing",
@@ -82,6 +83,8 @@ def check(
         for path, value, shape in _leaves(call["arguments"], tool.shape, (index,)):
             key, others = _key(path), [text for place, text in texts.items() if place != path]
             support = _support(evidence, value, phrases.get(path, value), shape, key, others)
+            if _is_misread_minute(path, phrases, evidence):
+                support = Support.ALTERED
             if support is None:
                 faults[path] = Fault("missing", path, tool)
             elif support is not Support.STATED and certainty(path) < support.value:
@@ -155,6 +158,13 @@ def _support(
     if value != written and isinstance(written, int | float):  # code took the measure from the request
         return Support.STATED
     return min(supports, key=lambda support: support.value, default=None)
+
+
+def _is_misread_minute(path: ArgumentPath, written: dict[ArgumentPath, Any], evidence: Evidence) -> bool:
+    if not (key := hour_beside(path[-1])):
+        return False
+    hour, minute = written.get((*path[:-1], key)), written.get(path)
+    return isinstance(hour, int) and isinstance(minute, int) and evidence.has_other_side_of(hour, minute)
 
 
 def _is_within(path: ArgumentPath, places: gaps.Gaps) -> bool:

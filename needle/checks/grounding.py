@@ -150,6 +150,9 @@ class Evidence:
             return Support.ADAPTED
         return support
 
+    def has_other_side_of(self, hour: int, minutes: int) -> bool:
+        return alterations.is_on_wrong_side(hour, minutes, self._text)
+
     def hints_at(self, value: Any, key: str) -> bool:
         """Whether the text may have asked for this parameter, whatever the model made of it."""
         name = spelled_out(key)
@@ -238,7 +241,7 @@ class Evidence:
             return support
         if self._has(value, ADDRESS_EDGES if EMAIL.fullmatch(value) else WORD_EDGES):
             return Support.STATED
-        if alterations.is_on_wrong_side(value, self._text):
+        if (clock := alterations.written_clock(value)) and self.has_other_side_of(*clock):
             return Support.ALTERED
         if value not in rules and alterations.is_other_time(
             value, self._text, f"{name} {rules}", lambda: self._numbers_in_any_language

@@ -77,14 +77,19 @@ def resolve(calls: list[Call], tools: ToolSet, now: Now, said: Said) -> list[Cal
     return calls
 
 
+def hour_beside(minute_key: str | int) -> str | None:
+    """The parameter that would hold the hour, if this one holds a clock's minute."""
+    if isinstance(minute_key, str) and name_words(minute_key).split()[-1:] == ["minute"]:
+        return minute_key.replace("minute", "hour").replace("Minute", "Hour")
+    return None
+
+
 def _count_back(slot: Slot) -> None:
     """For "ten to eight" the model writes an hour of 8 and a minute of -10."""
-    if name_words(slot.name).split()[-1:] == ["minute"] and isinstance(slot.key, str):
-        key = slot.key.replace("minute", "hour").replace("Minute", "Hour")
-        if type(slot.value) is type(slot.holder.get(key)) is int:
-            with contextlib.suppress(ValueError):
-                time = before_the_hour(slot.holder[key], -slot.value)
-                slot.holder[key], slot.holder[slot.key] = time.hour, time.minute
+    if (key := hour_beside(slot.key)) and type(slot.value) is type(slot.holder.get(key)) is int:
+        with contextlib.suppress(ValueError):
+            time = before_the_hour(slot.holder[key], -slot.value)
+            slot.holder[key], slot.holder[slot.key] = time.hour, time.minute
 
 
 def _convert_measures(numbers: list[Slot], said: Said) -> None:
