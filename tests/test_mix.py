@@ -17,7 +17,7 @@ from needle.values.said import Said
 from tests.support import SHARED, needs_shared, tool
 from training import augment, clocks, lengths, mix
 from training.corpus import Step, ToolSet
-from training.sources import dates
+from training.sources import dates, dates_phrases
 
 
 def test_code_resolves_every_generated_date_to_a_valid_value():
@@ -109,3 +109,23 @@ def test_a_source_is_seeded_and_calls_only_the_tools_that_it_shows(name):
     for tool_set in sets:
         called = {call["name"] for steps in tool_set.conversations for step in steps for call in step.calls}
         assert called <= compile_tools(tool_set.tools, "tools").tools.keys()
+
+
+@pytest.mark.parametrize(
+    ("text", "day", "label"),
+    [
+        ("am Freitag", "2026-03-13", "friday"),
+        ("vr", "2026-03-13", "friday"),
+        ("下周一", "2026-03-16", "monday next week"),
+        ("domani", "2026-03-11", "tomorrow"),
+        ("il 27", "2026-03-27", "the 27th"),
+        ("on the twenty seventh", "2026-03-27", "the 27th"),
+        ("il 27 marzo", "2026-03-27", "next March 27"),
+        ("in zwei Wochen", "2026-03-24", "in 2 weeks"),
+    ],
+)
+def test_a_written_date_becomes_the_phrase_for_what_was_said(text, day, label):
+    step = Step("", text, False, [{"name": "book", "arguments": {"day": day}}])
+    tools = [tool("book", day={"type": "string", "format": "date"})]
+    dates_phrases.unresolved(ToolSet("", tools, today=datetime.date(2026, 3, 10), conversations=[[step]]))
+    assert step.calls[0]["arguments"] == {"day": label}

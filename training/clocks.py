@@ -13,7 +13,7 @@ from training.sources.dates_speech import clock_label
 TIME = re.compile(r"((?:[a-z].* )?)(\d\d):(\d\d)")
 COUNTS_BACK = re.compile(
     r"\b(?:(?:quarter|five|ten|twenty|5|10|20|25) (?:to|till|of)"
-    r"|vor|voor|menos|meno|moins|halb|halv|half)\b|差"
+    r"|vor|voor|menos|para [al]+s?|meno|(?:quarto|minuti) alle|moins|halb|halv|half|dreiviertel)\b|差"
 )
 
 

@@ -21,15 +21,15 @@ Source = Callable[[Path, random.Random], Iterator[ToolSet]]
 
 # Each source, with its share of the tokens.
 SOURCES: dict[str, tuple[Source, float]] = {
-    "commands": (written.commands, 0.09),
-    "apps": (written.apps, 0.13),
-    "assistants": (written.assistants, 0.48),
+    "commands": (written.commands, 0.07),
+    "apps": (written.apps, 0.10),
+    "assistants": (written.assistants, 0.56),
     "look_alikes": (written.look_alikes, 0.02),
     "pasted": (written.pasted, 0.02),
     "crowd": (crowd.tool_sets, 0.07),
-    "homes": (homes.tool_sets, 0.07),
+    "homes": (homes.tool_sets, 0.05),
     "languages": (languages.tool_sets, 0.03),
-    "dates": (dates.tool_sets, 0.08),
+    "dates": (dates.tool_sets, 0.07),
     "seal": (seal.tool_sets, 0.01),
 }
 LEAST_TOKENS = 1000  # smaller tool sets share a step
