@@ -62,15 +62,17 @@ class BlockAttention(torch.autograd.Function):
     def forward(ctx: Any, rows: Tensor, pairs: Tensor, blocks: list[Block]) -> Tensor:
         ctx.save_for_backward(rows, pairs)
         ctx.blocks, sizes = blocks, [len(mask) for _, mask in blocks]
-        mixed = []
+        precision, mixed = blocks[0][1].dtype, []
+        given, rows, pairs = rows.dtype, rows.to(precision), pairs.to(precision)
         for queries, (visible, mask) in zip(rows.split(sizes, 1), blocks, strict=True):
             keys, values = _gather(pairs, visible)
             mixed.append(_weights(queries @ keys.mT, mask) @ values)
-        return torch.cat(mixed, 1)
+        return torch.cat(mixed, 1).to(given)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
-        rows, pairs = ctx.saved_tensors
+        given, precision = gradient.dtype, ctx.blocks[0][1].dtype
+        rows, pairs, gradient = (each.to(precision) for each in (*ctx.saved_tensors, gradient))
         to_rows, to_pairs = torch.zeros_like(rows), torch.zeros_like(pairs, dtype=torch.float32)
         sizes, start = relative(squared_sizes(gradient.transpose(0, 1).flatten(1))), 0
         for visible, mask in ctx.blocks:
@@ -85,7 +87,7 @@ class BlockAttention(torch.autograd.Function):
             to_rows.index_copy_(1, places, to_scores @ keys)
             to_both = torch.stack([queries.mT @ to_scores, to_mixed.mT @ weights])
             to_pairs.index_add_(0, visible, to_both.permute(3, 0, 1, 2).contiguous().float())
-        return to_rows, to_pairs.to(pairs.dtype), None
+        return to_rows.to(given), to_pairs.to(given), None
 
 
 @fused

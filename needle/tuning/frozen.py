@@ -101,6 +101,12 @@ def fastest_product(device: torch.device, allows_halves: bool = True) -> type[Pr
     return HalfProduct if allows_halves and has_halves else IntegerProduct
 
 
+def has_fast_halves() -> bool:
+    """Without their matrix unit, Intel's processors multiply bfloat16 at half the speed of float32."""
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("amx_bf16")) or "Intel" not in capabilities.get("cpu_name", "")
+
+
 class AdaptedProduct(torch.autograd.Function):
     """`rows @ (weight + up @ down).T`, with gradients for `rows`, `down` and `up`."""
 

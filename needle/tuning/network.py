@@ -10,7 +10,15 @@ from torch.nn import functional
 
 from needle.model import base
 from needle.tuning.attention import TreeAttention
-from needle.tuning.frozen import AdaptedProduct, FloatProduct, HalfProduct, Product, fastest_product, fused
+from needle.tuning.frozen import (
+    AdaptedProduct,
+    FloatProduct,
+    HalfProduct,
+    Product,
+    fastest_product,
+    fused,
+    has_fast_halves,
+)
 from needle.tuning.packing import Pack
 
 RANK = 16  # for each original matrix; alpha is twice the rank
@@ -108,7 +116,9 @@ class Network(Adaptable):
     def _hidden(self, pack: Pack, nodes: Tensor) -> Tensor:
         config, device = self._config, self._embedding.device
         state = self._embedding[torch.tensor(pack.tokens, device=device)] * config["embedding_multiplier"]
-        attention = TreeAttention(pack, config, device, self._precision)
+        attention = TreeAttention(
+            pack, config, device, self._precision if has_fast_halves() else torch.float32
+        )
         for layer in range(config["num_hidden_layers"]):
             prefix = f"model.layers.{layer}"
             mixed = attention(self.adapted[f"qkv{layer}"](self._norm(state, f"{prefix}.input_layernorm")))
