@@ -16,9 +16,7 @@ TOOLS = [
 
 
 def guesser(request):
-    return Guesser(
-        list(compile_tools(TOOLS, "tools").tools.values()), request, frozenset({"in", "the", "to"})
-    )
+    return Guesser(compile_tools(TOOLS, "tools").tools, request, frozenset({"in", "the", "to"}))
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,15 @@ import concurrent.futures
 import copy
 import json
 import os
+import struct
 
 import numpy as np
 import pytest
 
 from benchmarks.launch import Server, free_port
 from needle.model.balance import balance
-from needle.model.catalogue import RECIPES, EmbedderRecipe, Recipe
-from tests.support import LAGOS, LAGOS_CALLS, WEATHER, is_gone, run, wait_until
+from needle.model.catalogue import NOTATION_KEY, NOTATION_VERSION, RECIPES, EmbedderRecipe, Recipe
+from tests.support import LAGOS, LAGOS_CALLS, WEATHER, example, is_gone, run, wait_until
 
 
 def offline(**variables):
@@ -50,6 +51,29 @@ def test_a_first_run_without_the_network_says_so(tmp_path):
     result = run("--tools", WEATHER, "--cache-dir", tmp_path, "--prompt", LAGOS, env=env)
     assert result.returncode == 4
     assert "needle: error: cannot download" in result.stderr and "Traceback" not in result.stderr
+
+
+def in_notation(version, model, folder):
+    def entry(value):
+        return NOTATION_KEY.encode() + struct.pack("<IQ", 8, 1) + value.encode()
+
+    content, path = model.read_bytes(), folder / "tuned.gguf"
+    assert entry(NOTATION_VERSION) in content
+    path.write_bytes(content.replace(entry(NOTATION_VERSION), entry(version), 1))
+    return path
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_a_model_of_each_notation_serves_tools_in_a_namespace(version, tuned_model, tmp_path):
+    tools = tmp_path / "tools.json"
+    tools.write_text(json.dumps([each | {"name": f"sky__{each['name']}"} for each in example("weather")]))
+    result = run("--tools", tools, "--model", in_notation(version, tuned_model, tmp_path), "--prompt", LAGOS)
+    assert json.loads(result.stdout)["function_calls"] == [LAGOS_CALLS[0] | {"name": "sky__get_weather"}]
+
+
+def test_a_model_of_a_later_notation_asks_for_an_upgrade(tuned_model, tmp_path):
+    result = run("--tools", WEATHER, "--model", in_notation("9", tuned_model, tmp_path), "--prompt", LAGOS)
+    assert result.returncode == 4 and "notation 9" in result.stderr and "upgrade needle" in result.stderr
 
 
 def test_the_cache_is_keyed_by_adapter_and_quantisation(tmp_path):

@@ -150,3 +150,29 @@ def test_training_sees_what_serving_sees(vocabulary):
         text_of(vocabulary, [[token for _, token in pack.predictions]])
         == 'none\nget_weather(city=" Lagos")\n'
     )
+
+
+def namespaced():
+    names = ("home__lights__turn_on", "mail__search", "files__search", "notes.add", "__init__")
+    return context([tool(name, "Does it.") for name in names])
+
+
+def test_the_model_reads_a_namespace_after_the_description_unless_it_tells_two_tools_apart(vocabulary):
+    blocks = CompactNotation(vocabulary).blocks(namespaced().tools)[1:]
+    assert text_of(vocabulary, blocks).splitlines() == [
+        "turn_on: Does it. (home__lights)",
+        "mail__search: Does it.",
+        "files__search: Does it.",
+        "notes.add: Does it.",
+        "__init__: Does it.",
+    ]
+
+
+@pytest.mark.parametrize(("version", "written"), [("1", "home__lights__turn_on"), ("2", "turn_on")])
+def test_a_call_has_its_full_name_however_the_notation_writes_it(vocabulary, version, written):
+    notation, tools = CompactNotation(vocabulary, version), namespaced().tools
+    calls = [{"name": name, "arguments": {}} for name in ("home__lights__turn_on", "files__search")]
+    output = text_of(vocabulary, [notation.answer(tools, Turn(calls=calls))])
+    assert output == f"{written}();\nfiles__search()\n"
+    assert text_of(vocabulary, notation.blocks(tools)[1:2]).startswith(f"{written}: Does it.")
+    assert notation.read(output, Allowed(tuple(tools.tools))).calls == calls

@@ -135,8 +135,9 @@ class Answerer:
     ) -> Work[Generation]:
         is_settled = functools.partial(self._notation.is_settled, allowed=allowed)
         matcher, guess = self._grammars.matcher(tools, allowed), None
-        if self._is_tuned:
-            guess = Guesser([tools.tools[name] for name in allowed.tools], request, self._common_words).rest
+        if isinstance(self._notation, CompactNotation):
+            named = {self._notation.name(tools.tools[name]): tools.tools[name] for name in allowed.tools}
+            guess = Guesser(named, request, self._common_words).rest
         return self._decoder.decode(prompt, matcher, room, is_settled, guess)
 
     def _forbidden(

@@ -50,7 +50,8 @@ def stems_of(tool: Tool) -> tuple[set[str], set[str]]:
 
 
 class Guesser:
-    def __init__(self, tools: list[Tool], request: str, common_words: frozenset[str]) -> None:
+    def __init__(self, tools: dict[str, Tool], request: str, common_words: frozenset[str]) -> None:
+        """`tools` are by the names that the model writes."""
         self._tools, self._request = tools, request[:LONGEST_REQUEST]
         self._words = [word for word in WORD.finditer(self._request) if word[0].lower() not in common_words]
         self._stems = stems(" ".join(word[0] for word in self._words))
@@ -60,10 +61,11 @@ class Guesser:
     def rest(self, output: str) -> str:
         """What may follow `output`, up to the end of its line."""
         line = output.rpartition("\n")[2]
-        if len(output) > LONGEST_ANSWER or not (tool := self._tool(line, output)):
+        if len(output) > LONGEST_ANSWER or not (called := self._tool(line, output)):
             return ""
+        tool = self._tools[called]
         fields, names = tool.shape.fields or {}, COMPACT.order(tool.shape)
-        text, used = f"{COMPACT.name(tool.name)}("[len(line) :], output
+        text, used = f"{COMPACT.name(called)}("[len(line) :], output
         keys = [key for key in KEY.finditer(line) if key[1] in fields]
         if keys:
             name, begun = keys[-1][1], line[keys[-1].end() :]
@@ -84,11 +86,11 @@ class Guesser:
             return f" {COMPACT.key(names[0])}{opening(fields[names[0]])}"
         return f"{text}){END}"
 
-    def _tool(self, line: str, output: str) -> Tool | None:
+    def _tool(self, line: str, output: str) -> str | None:
         """Of those whose name fits the line, the one that shares most words with the request."""
         start, unused = line.partition("("), self._stems - stems(output.removesuffix(line)) or self._stems
-        fitting = [tool for tool in self._tools if f"{tool.name}(".startswith(start[0] + start[1])]
-        scores = [sum(len(unused & each) for each in stems_of(tool)) for tool in fitting]
+        fitting = [name for name in self._tools if f"{name}(".startswith(start[0] + start[1])]
+        scores = [sum(len(unused & each) for each in stems_of(self._tools[name])) for name in fitting]
         return fitting[scores.index(max(scores))] if fitting and (line or max(scores)) else None
 
     def _finish(self, tool: Tool, shape: Shape, begun: str, used: str) -> str:

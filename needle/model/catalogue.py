@@ -14,7 +14,8 @@ BALANCE_STRENGTH, BALANCE_FLOOR = 0.4, 0.05  # the power of a column's importanc
 
 # A tuned GGUF records the version of the notation that it was trained on under this key.
 NOTATION_KEY = "needle.notation"
-NOTATION_VERSION = "1"
+NOTATION_VERSION = "2"
+KNOWN_NOTATIONS = ("1", NOTATION_VERSION)  # 1 writes each tool's name in full
 
 # Granite's activations reach 150,000, and a GPU multiplies large batches in half precision, which ends at
 # 65,504. They are made this many times smaller.

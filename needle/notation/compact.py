@@ -7,13 +7,14 @@ import re
 import weakref
 
 from needle.backends.vocabulary import Vocabulary
+from needle.model.catalogue import NOTATION_VERSION
 from needle.notation.descriptions import describe, one_line
 from needle.notation.grammar import GrammarBuilder, literal
 from needle.notation.interface import Allowed, Answer, Preamble, date_fact
 from needle.notation.syntax import COMPACT, Reader
 from needle.protocol import Call, Turn
 from needle.tools.shapes import ANYTHING
-from needle.tools.toolset import Tool, ToolSet
+from needle.tools.toolset import Tool, ToolSet, ending
 
 # The closing token of a call also says whether another follows, so no pass is spent on an end token.
 NEXT, END = ";\n", "\n"
@@ -22,8 +23,8 @@ MENTIONS_DATES = re.compile(r"(?i)(?<![a-z])(date|datetime|timestamp|yyyy|iso|rf
 
 
 class CompactNotation:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._plain = vocabulary.plain
+    def __init__(self, vocabulary: Vocabulary, version: str = NOTATION_VERSION) -> None:
+        self._plain, self._shortens = vocabulary.plain, version != "1"
         self._opening = functools.lru_cache(8)(self._write_opening)
         self._system = vocabulary.marked("<|start_of_role|>system<|end_of_role|>Tools:\n")
         self._system_end = vocabulary.marked("<|end_of_text|>\n")
@@ -32,10 +33,15 @@ class CompactNotation:
         self._answer = vocabulary.marked("<|end_of_role|>")
         self._described: weakref.WeakKeyDictionary[Tool, tuple[list[int], bool]] = weakref.WeakKeyDictionary()
 
+    def name(self, tool: Tool) -> str:
+        """A namespace in front would make the model choose among namespaces before it chooses a tool."""
+        return tool.short_name if self._shortens else tool.name
+
     def _describe(self, tool: Tool) -> tuple[list[int], bool]:
         """A tool's tokens, and whether it mentions dates."""
         if tool not in self._described:
-            self._described[tool] = self._plain(text := describe(tool)), bool(MENTIONS_DATES.search(text))
+            text = describe(tool, self.name(tool))
+            self._described[tool] = self._plain(text), bool(MENTIONS_DATES.search(text))
         return self._described[tool]
 
     def blocks(self, tools: ToolSet) -> list[list[int]]:
@@ -66,14 +72,14 @@ class CompactNotation:
         if turn.withheld == "negated":
             return self._plain(NEGATED)
         if turn.calls:
-            return self._plain(NEXT.join(_write_call(call, tools) for call in turn.calls) + END)
+            return self._plain(NEXT.join(self._write_call(call, tools) for call in turn.calls) + END)
         return self._plain(NONE if turn.message is None else TEXT + one_line(turn.message) + END)
 
     def grammar(self, tools: ToolSet, allowed: Allowed) -> str:
         builder = GrammarBuilder(COMPACT, allowed.must_choose)
         calls = [
-            f'{literal(COMPACT.name(n) + "(")} {builder.members(tools.tools[n].shape)} ")"'
-            for n in allowed.tools
+            f'{literal(COMPACT.name(self.name(tool)) + "(")} {builder.members(tool.shape)} ")"'
+            for tool in map(tools.tools.__getitem__, allowed.tools)
         ]
         options = []
         if calls:
@@ -96,9 +102,16 @@ class CompactNotation:
         calls: list[Call] = []
         while not calls or reader.take(NEXT):
             name = reader.name()
+            if name not in allowed.tools:
+                name = next(full for full in allowed.tools if ending(full) == name)
             reader.take("(")
             calls.append({"name": name, "arguments": reader.members((len(calls),), ")")})
         return Answer(calls, spans=reader.spans)
+
+    def _write_call(self, call: Call, tools: ToolSet) -> str:
+        tool = tools.tools.get(call["name"])
+        name, shape = (self.name(tool), tool.shape) if tool else (call["name"], ANYTHING)
+        return f"{COMPACT.name(name)}({COMPACT.write_members(call['arguments'], shape)})"
 
 
 def _dates(preamble: Preamble, with_week: bool) -> str:
@@ -109,8 +122,3 @@ def _dates(preamble: Preamble, with_week: bool) -> str:
         days = [date_fact(today + datetime.timedelta(ahead)).split() for ahead in range(1, 8)]
         lines += "tomorrow " + ", ".join(f"{weekday} {day}" for day, weekday in days) + "\n"
     return lines
-
-
-def _write_call(call: Call, tools: ToolSet) -> str:
-    shape = tools.tools[call["name"]].shape if call["name"] in tools.tools else ANYTHING
-    return f"{COMPACT.name(call['name'])}({COMPACT.write_members(call['arguments'], shape)})"

@@ -12,9 +12,12 @@ from needle.tools.toolset import Tool
 TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "null"}
 
 
-def describe(tool: Tool) -> str:
-    """A tool as the model reads it: a heading, then a line for each parameter."""
-    heading = COMPACT.name(tool.name) + (f": {one_line(tool.description)}" if tool.description else "")
+def describe(tool: Tool, name: str | None = None) -> str:
+    """A heading, then a line for each parameter. A namespace that `name` lacks follows the description."""
+    name = name or tool.short_name
+    namespace = tool.name.removesuffix(name).removesuffix("__")
+    about = one_line(tool.description + f" ({namespace})" * bool(namespace))
+    heading = COMPACT.name(name) + (f": {about}" if tool.description or namespace else "")
     return "".join(f"{line}\n" for line in [heading, *_field_lines(tool.shape, " ")])
 
 

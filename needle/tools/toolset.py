@@ -1,8 +1,10 @@
 """A tools document, checked and compiled."""
 
+import collections
 import functools
 import itertools
 import json
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,10 +22,13 @@ from needle.tools.schema import translate
 from needle.tools.shapes import Shape, ShapeBuilder
 from needle.tools.validators import check_schema, compile_schema
 
+NAMESPACED = re.compile(r".+__([^\W\d_].*)")
+
 
 @dataclass(frozen=True, eq=False)
 class Tool:
     name: str
+    short_name: str  # without its `namespace__`, unless another tool's name ends alike
     description: str
     schema: dict[str, Any]  # the original schema, which calls must satisfy
     shape: Shape
@@ -75,14 +80,22 @@ def compile_tools(
     if len(found) > limits.TOOLS:
         raise place.error(f"declares more than the limit of {limits.TOOLS:,} tools; split them up")
     tools: dict[str, Tool] = {}
+    endings = collections.Counter(ending(declared.name) for declared in found)
     for declared in found:
         if declared.name in tools:
             raise (declared.place / "name").error(f"duplicate tool name {show(declared.name)}; rename one")
-        tools[declared.name] = _compile(declared, budget)
+        short = ending(declared.name)
+        tools[declared.name] = _compile(declared, short if endings[short] == 1 else declared.name, budget)
     return ToolSet(tools, list(dict.fromkeys(place.warnings)), budget.characters)
 
 
-def _compile(declared: Declaration, budget: Budget) -> Tool:
+def ending(name: str) -> str:
+    """What follows the last `namespace__`."""
+    found = NAMESPACED.fullmatch(name)
+    return found[1] if found else name
+
+
+def _compile(declared: Declaration, short_name: str, budget: Budget) -> Tool:
     place, before = declared.schema_place, budget.characters
     if len(json.dumps(declared.schema, ensure_ascii=False).encode()) > limits.SCHEMA_BYTES:
         raise place.error(f"larger than the limit of {limits.SCHEMA_BYTES:,} bytes for one schema; trim it")
@@ -100,6 +113,5 @@ def _compile(declared: Declaration, budget: Budget) -> Tool:
         compile_schema(schema, place),
         budget.characters - before + len(declared.description),
     )
-    return Tool(
-        declared.name, declared.description, schema, shape, validator, triggers, declared.manner, characters
-    )
+    name, description, manner = declared.name, declared.description, declared.manner
+    return Tool(name, short_name, description, schema, shape, validator, triggers, manner, characters)

@@ -13,7 +13,7 @@ from needle.backends.llamacpp.layout import read_layout
 from needle.backends.llamacpp.model import Model
 from needle.backends.store import Quota, Store
 from needle.errors import ModelError
-from needle.model.catalogue import NOTATION_KEY, NOTATION_VERSION
+from needle.model.catalogue import KNOWN_NOTATIONS, NOTATION_KEY
 from needle.notation.compact import CompactNotation
 from needle.notation.interface import Notation
 from needle.protocol import Setup
@@ -48,8 +48,8 @@ def load(
 
 def notation(model: Model) -> Notation:
     version = model.metadata(NOTATION_KEY)
-    if version == NOTATION_VERSION:
-        return CompactNotation(model.vocabulary)
+    if version in KNOWN_NOTATIONS:
+        return CompactNotation(model.vocabulary, version)
     if version is not None:
         raise ModelError(
             f"the model was tuned for notation {version}, which this needle does not know; upgrade needle"
