@@ -83,11 +83,7 @@ def test_each_part_of_a_request_gets_its_own_tool_with_the_right_verb(server, te
     [
         ("take a picture of the gecko and jot down buy hay", ["photograph_gecko", "save_note"]),
         ("snap the otter and jot down buy hay", ["photograph_otter", "save_note"]),
-        pytest.param(
-            "dim the kitchen, put the camel on the scales",
-            ["set_lights", "weigh_camel"],
-            marks=pytest.mark.xfail(reason="the model finds both tools, but is unsure and asks"),
-        ),
+        ("dim the kitchen, put the camel on the scales", ["set_lights", "weigh_camel"]),
     ],
 )
 def test_a_surer_answer_outweighs_a_doubtful_one_with_likelier_tools(server, text, names):

@@ -75,6 +75,30 @@ def test_a_value_without_visible_support_needs_the_models_certainty(text, schema
     assert reasons(text, schema, value, certainty=0.05) == ["ungrounded"]
 
 
+REPORT = [
+    "The ferry left twenty minutes late.",
+    "Most of us slept on deck.",
+    "Breakfast was cold by then.",
+    "A guide met the group at noon.",
+    "She walked everyone up to the fort.",
+    "It rained all the way back.",
+]
+
+
+@pytest.mark.parametrize(
+    ("kept", "expected"),
+    [
+        *[([at for at in range(6) if at != skipped], ["ungrounded"]) for skipped in range(1, 5)],
+        (range(6), []),
+        ([2, 3], []),
+        ([0, 5], []),
+    ],
+)
+def test_a_copy_that_skips_a_sentence_is_withheld_and_an_excerpt_is_not(kept, expected):
+    value = " ".join(REPORT[at] for at in kept)
+    assert reasons(f"note: {' '.join(REPORT)}", TEXT, value, certainty=1.0) == expected
+
+
 @pytest.mark.parametrize(
     ("text", "name", "right", "wrong"),
     [

@@ -97,15 +97,13 @@ def agent_with(tools=(), **options):
 
 
 @streamed_too
-def test_the_agents_sdk_loops_and_goes_on(request, wait, tools, made, streams):
+def test_the_agents_sdk_loops_and_goes_on(wait, tools, made, streams):
     agent = agent_with(tools, instructions="You are a helpful assistant.")
     first = wait(run_agent(agent, LAGOS, streams))
     assert "31" in first.final_output
     wait(run_agent(agent, [*first.to_input_list(), {"role": "user", "content": "and in Paris?"}], streams))
     question = wait(run_agent(agent, "start a timer", streams))
     wait(run_agent(agent, "12", streams, previous_response_id=question.last_response_id))
-    assert (made[0], made[1][0], made[2:]) == (("Lagos", None), "Paris", [12])
-    request.applymarker(pytest.mark.xfail(reason="the model adds the country, which nobody asked for"))
     assert made == [("Lagos", None), ("Paris", None), 12]
 
 

@@ -4,6 +4,7 @@ Each function takes folded text, and a value that is not in that text as it stan
 """
 
 import difflib
+import itertools
 import os
 import re
 from collections.abc import Callable
@@ -141,12 +142,14 @@ def is_on_wrong_side(hour: int, minutes: int, text: str) -> bool:
 
 
 def changes_words(words: list[str], said: list[str]) -> bool:
-    """Most of it is copied in order, but a word stands in for another, or a "not" is gone."""
+    """Most of it is copied in order, but a word stands in for another, or a "not" or a passage is gone."""
     if len(words) < LEAST_DICTATED:
         return False
     matcher, new = difflib.SequenceMatcher(None, words, said), set(words).difference(said, PERSONS)
     if sum(block.size for block in matcher.get_matching_blocks()) < COPIED_SHARE * len(words):
         return False
+    if _skips_passage(matcher.get_matching_blocks()[:-1]):
+        return True
     for kind, start, end, first, last in matcher.get_opcodes():
         was = said[first:last]
         if kind == "insert" and 0 < start < len(words) and len(was) == 1 and was[0] in NEGATIONS:
@@ -154,6 +157,16 @@ def changes_words(words: list[str], said: list[str]) -> bool:
         if kind == "replace" and any(_stands_in(word, was) for word in words[start:end] if word in new):
             return True
     return False
+
+
+def _skips_passage(copied: list[difflib.Match]) -> bool:
+    """A copy leaps over a sentence or so. One that leaves out much more is taken as an excerpt."""
+    runs = [run for run in copied if run.size >= LEAST_DICTATED]
+    leaps = any(
+        one.a + one.size == other.a and other.b - one.b - one.size >= LEAST_DICTATED
+        for one, other in itertools.pairwise(runs)
+    )
+    return leaps and sum(run.size for run in runs) >= COPIED_SHARE * (runs[-1].b + runs[-1].size - runs[0].b)
 
 
 def _stands_in(word: str, was: list[str]) -> bool:
