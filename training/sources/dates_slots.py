@@ -111,7 +111,8 @@ def _hour_and_minute(speaker: Speaker) -> Labels:
 
 def _soon(speaker: Speaker, is_past: bool) -> Labels:
     unit = speaker.chance.choice(["minute", "minute", "hour"])
-    text, label = speaker.from_now(speaker.chance.choice(LENGTHS[unit][:-1]), unit, is_past)
+    counts = [count for count in LENGTHS[unit] if unit == "minute" or count < 24]  # a time alone has no day
+    text, label = speaker.from_now(speaker.chance.choice(counts), unit, is_past)
     return text, [label]
 
 
