@@ -323,9 +323,9 @@ def test_curl_leaves_out_refused_turns_and_carries_long_tools(page):
     assert [reply["function_calls"] for reply in run_copied(turn)] == [[call("wave", person="Kofi")]]
 
 
-def test_markup_stays_text(page, request):
+def test_markup_stays_text(page):
     turn = send(page, f"save this note: {MARKUP}")
-    expect(turn.locator(".calls")).to_contain_text("img src=x")
+    expect(turn.locator(".calls")).to_contain_text("<img src=x")
     press(turn, "Correct and save")
     press(page, "Save")
     expect(page.locator("#cases")).to_contain_text(MARKUP)
@@ -336,8 +336,6 @@ def test_markup_stays_text(page, request):
     press(turn, "Copy as curl")
     expect(turn.locator(".curl")).to_contain_text("<img src=x")
     assert (page.locator("img").count(), page.title()) == (0, "needle playground")
-    request.applymarker(pytest.mark.xfail(reason="the model copies the tag with a space after its bracket"))
-    assert "<img src=x" in turn.locator(".calls").inner_text()
 
 
 def test_a_narrow_window_does_not_scroll_sideways(page):
