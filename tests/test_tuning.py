@@ -94,7 +94,7 @@ def test_attention_and_its_gradient_are_those_of_each_branch_alone():
     torch.testing.assert_close(*(torch.autograd.grad(result.sin().sum(), qkv) for result in results))
 
 
-def test_rounded_products_and_skipped_rows_give_nearly_the_exact_gradient(tuned_model, monkeypatch, request):
+def test_rounded_products_and_skipped_rows_give_nearly_the_exact_gradient(tuned_model, monkeypatch):
     import torch
 
     from needle.tuning import frozen
@@ -110,7 +110,6 @@ def test_rounded_products_and_skipped_rows_give_nearly_the_exact_gradient(tuned_
         gradients.append(torch.cat([weight.grad.flatten() for weight in network.parameters()]))
     whole, skipped, rounded = gradients
     assert torch.cosine_similarity(whole, skipped, dim=0) > 0.99
-    request.applymarker(pytest.mark.xfail(reason="8-bit products reach only 0.94 with this adapter"))
     assert torch.cosine_similarity(whole, rounded, dim=0) > 0.95
 
 
