@@ -71,9 +71,8 @@ def _add(
         for count, step in enumerate(conversation, 1):
             answer = notation.answer(preamble.tools, turns[count - 1])
             if step.is_name_only:
-                answer = vocabulary.plain(
-                    COMPACT.name(preamble.tools.tools[step.calls[0]["name"]].short_name)
-                )
+                tool = preamble.tools.tools[step.calls[0]["name"]]
+                answer = vocabulary.plain(COMPACT.name(notation.name(tool)))
             pack.teach(notation.prompt(preamble, turns[:count]), answer, gap if preamble is whole else 0)
         if show_alone and needed and first not in needed and chance.random() < 0.1:
             # A request for a sibling tool is the nearest miss there is.
