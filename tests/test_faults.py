@@ -93,13 +93,17 @@ def test_health_notices_a_stopped_idle_worker(fragile):
 
 def test_sessions_and_queued_requests_outlast_a_worker(fragile):
     fragile.complete(LAGOS, session="kept")
+    (worker,) = fragile.workers
     with keep_busy(fragile), concurrent.futures.ThreadPoolExecutor() as pool:
+        worker.suspend()  # or it would answer the short request between the long one's passes
         seen = fragile.log.count(" request id=")
         queued = pool.submit(fragile.complete, "and in Paris?", session="kept")
         wait_until(lambda: fragile.log.count(" request id=") > seen)
         fragile.send("/health")
-        fragile.workers[0].kill()
+        assert not queued.done()
+        worker.kill()
         assert queued.result()["function_calls"] == [call("get_weather", city="Paris")]
+    assert_replaced(fragile, worker, "signal 9")
 
 
 @pytest.mark.parametrize(("stage", "path"), [("decode", "/complete"), ("server", "/reset")])
