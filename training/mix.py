@@ -21,15 +21,16 @@ Source = Callable[[Path, random.Random], Iterator[ToolSet]]
 
 # Each source, with its share of the tokens.
 SOURCES: dict[str, tuple[Source, float]] = {
-    "commands": (written.commands, 0.07),
-    "apps": (written.apps, 0.10),
-    "assistants": (written.assistants, 0.56),
-    "look_alikes": (written.look_alikes, 0.02),
+    "commands": (written.commands, 0.04),
+    "apps": (written.apps, 0.07),
+    "assistants": (written.assistants, 0.16),
+    "contrasts": (written.contrasts, 0.5),
+    "look_alikes": (written.look_alikes, 0.01),
     "pasted": (written.pasted, 0.02),
-    "crowd": (crowd.tool_sets, 0.07),
-    "homes": (homes.tool_sets, 0.05),
-    "languages": (languages.tool_sets, 0.03),
-    "dates": (dates.tool_sets, 0.07),
+    "crowd": (crowd.tool_sets, 0.09),
+    "homes": (homes.tool_sets, 0.03),
+    "languages": (languages.tool_sets, 0.02),
+    "dates": (dates.tool_sets, 0.05),
     "seal": (seal.tool_sets, 0.01),
 }
 LEAST_TOKENS = 1000  # smaller tool sets share a step

@@ -33,6 +33,10 @@ def assistants(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
     return _rounds(_read("assistants"), chance)
 
 
+def contrasts(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
+    return _rounds(_read("contrasts"), chance)
+
+
 def look_alikes(shared: Path, chance: random.Random) -> Iterator[ToolSet]:
     """Requests that are labelled by tool alone. Those for a tool that is taken away need no call."""
     stream = (_named(each, chance) for each in _rounds(corpus.read_folder(corpus.ROOT / "retrieval"), chance))
