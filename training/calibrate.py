@@ -23,7 +23,7 @@ from needle.worker.scheduler import finish
 from training.corpus import shared_option
 
 PEOPLES = [name for name in (*suites.SHARED_SETS, *suites.BFCL_LIVE) if name != "hard_cases"]
-SETS = [*PEOPLES, "hard_cases", "dev"]
+SETS = [*PEOPLES, "hard_cases", *suites.BFCL_CATEGORIES]
 PULL = 2.0  # towards "the model's probability as it is", which matters where replies are few
 
 Sample = dict[str, Any]
