@@ -168,8 +168,10 @@ def test_a_request_of_3000_tokens(client):
     assert calls(reply) == [("get_weather", {"city": "Lagos"})]
 
 
-@pytest.mark.xfail(reason="the model turns single quotes into double ones, and by default asks first")
-@pytest.mark.parametrize("level", [{}, {"min_confidence": 0}])
+ASKS_FIRST = pytest.mark.xfail(reason="the model copies the code rightly, but is unsure of it")
+
+
+@pytest.mark.parametrize("level", [pytest.param({}, marks=ASKS_FIRST), {"min_confidence": 0}])
 def test_an_array_of_code_lines_with_quotes(client, level):
     lines = {"type": "array", "items": {"type": "string"}, "description": "The lines of code"}
     tools = [{"type": "function", "function": tool("run_code", "Run Python code.", lines=lines)}]

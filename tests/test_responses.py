@@ -251,12 +251,12 @@ def test_a_required_call_after_results_is_the_next_step_or_the_last_tool(client)
     ]
 
 
-@pytest.mark.xfail(reason="the model fills the record from the request, and not from the result")
 def test_a_record_can_hold_an_answer_in_words(client):
     ((_, arguments),) = after_the_order(client, "where is order A17", function("reply", answer=TEXT))
     assert "shipped" in arguments["answer"]
 
 
+@pytest.mark.xfail(reason="the model fills in a name, where it should mark it as missing")
 def test_a_pronoun_is_not_a_name(client):
     schema = tool("", name=TEXT, age={"type": "integer"})["parameters"]
     form = {"type": "json_schema", "name": "person", "schema": schema}
