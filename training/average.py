@@ -16,7 +16,7 @@ def main(files: tuple[Path, ...], output: Path) -> None:
     """The runs must continue one another. The mean of their factors then stands for that of their changes."""
     adapters = [safetensors.numpy.load_file(path) for path in files]
     means = {
-        name: np.mean([adapter[name] for adapter in adapters], axis=0, dtype=np.float32).astype(np.float16)
+        name: np.asarray(np.mean([each[name] for each in adapters], axis=0, dtype=np.float32), np.float16)
         for name in adapters[0]
     }
     safetensors.numpy.save_file(means, output)
